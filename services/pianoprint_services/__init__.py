@@ -1,0 +1,1 @@
+"""The ways in: the HTTP services and the command line."""

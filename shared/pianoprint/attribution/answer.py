@@ -1,0 +1,42 @@
+"""The answer to "who is playing?", the same over HTTP, on the command line and in Python."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Confidence = Literal["high", "medium", "low", "none"]
+
+
+class Ranked(BaseModel):
+    performer: str
+    probability: float = Field(description="Among the performers ranked: the model's, or the shortlist.")
+
+
+class Segment(BaseModel):
+    start: float = Field(description="Seconds from the start of the file.")
+    end: float
+    performer: str
+    probability: float
+
+
+class ModelVersion(BaseModel):
+    name: str
+    version: str
+
+
+class Input(BaseModel):
+    sha256: str = Field(description="Of the file as it was sent.")
+    notes: int = Field(description="Notes heard, after cleanup, between start and end.")
+    seconds: float = Field(description="From the first of those notes to the last release.")
+
+
+class Attribution(BaseModel):
+    performer: str | None = Field(description="The first of the ranking, or null when confidence is none.")
+    confidence: Confidence
+    reasons: list[str] = Field(description="Why the confidence is not higher.")
+    mixed: bool = Field(description="Whether the player changes during the recording; see the segments.")
+    ranking: list[Ranked]
+    segments: list[Segment]
+    model: ModelVersion
+    input: Input
+    warnings: list[str] = Field(description="What was odd about the file.")

@@ -1,0 +1,1 @@
+"""Training: the torch networks, the recipes and their export to ONNX."""
