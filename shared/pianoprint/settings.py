@@ -1,0 +1,64 @@
+"""Everything that an operator can set. Each field is read from the variable PIANOPRINT_<FIELD>."""
+
+from pathlib import Path
+from typing import Annotated
+
+from platformdirs import user_data_path
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from pianoprint.errors import InputError
+from pianoprint.limits import Limits
+
+PREFIX = "PIANOPRINT_"
+MIB = 2**20
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True)
+
+    home: Path = Field(
+        default_factory=lambda: user_data_path("pianoprint", appauthor=False),
+        description="The folder that holds all state.",
+    )
+    host: str = Field(default="127.0.0.1", description="The address to listen on.")
+    port: int = Field(default=3000, ge=0, le=65535, description="The port to listen on; 0 takes a free one.")
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
+        default=(), description="Names that clients may call the server by, besides its own address."
+    )
+    max_requests: int = Field(default=128, ge=1, description="Uploads in hand at once.")
+    max_upload_bytes: int = Field(default=64 * MIB, ge=1, description="Bytes of all those uploads together.")
+    upload_timeout: float = Field(default=30, gt=0, description="Seconds that an upload may stall.")
+    redis_url: str | None = Field(default=None, repr=False, description="Keep the cache in this Redis.")
+    cache_bytes: int = Field(default=32 * MIB, ge=0, description="The size of the cache in memory.")
+    cache_seconds: int = Field(default=24 * 3600, ge=1, description="How long Redis keeps an answer.")
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split(cls, hosts: object) -> object:
+        return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis_scheme(cls, url: str | None) -> str | None:
+        if url is not None and not url.startswith(("redis://", "rediss://", "unix://")):
+            raise ValueError("it must start with redis://, rediss:// or unix://")
+        return url
+
+
+def read_settings(**overrides: object) -> Settings:
+    """Read the environment, and name the variable when one is wrong. Overrides of None are ignored."""
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})  # type: ignore[arg-type]
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        # A Redis address may hold a password.
+        value = "" if name == "redis_url" else f"={fault['input']}"
+        why = fault["msg"].removeprefix("Value error, ")
+        raise InputError(f"{PREFIX}{name.upper()}{value} cannot be used: {why}.", "setting") from None

@@ -1,0 +1,133 @@
+"""Fixtures for every test: the reference data, a home of the run's own, and real servers."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import httpx
+import pytest
+from hypothesis import settings
+
+import pianoprint  # noqa: F401  (turns off the telemetry of BentoML and ONNX Runtime)
+
+ROOT = Path(__file__).parent.parent
+SERVE = (
+    "from pianoprint.settings import Settings; from pianoprint_services.server import serve;serve(Settings())"
+)
+
+settings.register_profile("quick", max_examples=50, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of recordings and MIDI forms that lies beside the repository."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "midi").is_dir():
+        pytest.skip("the reference data is not in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_home(tmp_path_factory):
+    """Keep the developer's own settings and models out of the tests."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("PIANOPRINT_")]:
+            patch.delenv(name)
+        patch.setenv("PIANOPRINT_HOME", str(home))
+        yield home
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Listener:
+    """A real process on a free loopback port, which a test may kill and start again."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.port = free_port()
+        self.log = folder / "log"
+
+    def launch(self, command, environment=None):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(command, env=environment, cwd=self.folder, stdout=log, stderr=log)
+        deadline = time.monotonic() + 90
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                socket.create_connection(("127.0.0.1", self.port)).close()
+                return
+            except ConnectionRefusedError:
+                time.sleep(0.05)
+        self.kill()
+        pytest.fail(f"{command[0]} did not start:\n{self.log.read_text()}")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+class Server(Listener):
+    """The product's server. `http` is a client for it; `variables` are settings by their field names."""
+
+    def __init__(self, folder, **variables):
+        super().__init__(folder)
+        self.variables = {"home": folder / "home", "port": self.port} | variables
+        self.home = Path(self.variables["home"])
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.http = httpx.Client(base_url=self.url, timeout=90, trust_env=False)
+
+    def start(self):
+        named = {f"PIANOPRINT_{name.upper()}": str(value) for name, value in self.variables.items()}
+        self.launch([sys.executable, "-c", SERVE], os.environ | named)
+        self.http.get("/readyz").raise_for_status()
+
+    def __exit__(self, *_):
+        self.http.close()
+        self.kill()
+
+
+class Redis(Listener):
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}/0"
+
+    def start(self):
+        self.launch(["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""])
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, isolated_home):
+    """One server with the default settings, for every test that leaves it as it was."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def start_server(tmp_path_factory):
+    """Start a server with other settings, as in `start_server(max_notes=100)`. It ends with the module."""
+    with ExitStack() as stack:
+        yield lambda **variables: stack.enter_context(Server(tmp_path_factory.mktemp("server"), **variables))
+
+
+@pytest.fixture
+def redis_server(tmp_path_factory):
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not installed")
+    with Redis(tmp_path_factory.mktemp("redis")) as running:
+        yield running
