@@ -1,0 +1,24 @@
+"""One labelled recording."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A label that the corpus does not give is "". `context` and `split` are in lower case."""
+
+    path: Path
+    performer: str
+    album: str = ""
+    title: str = ""
+    context: str = ""
+    split: str = ""
+    start: float | None = None  # seconds; the span that is music, without applause or talk
+    end: float | None = None
+    others: tuple[tuple[str, str], ...] = ()  # the user's own (heading, cell) pairs, in her order
+
+    def other(self, heading: str) -> str:
+        """The cell under one of the user's own headings, or "" if there is no such column."""
+        wanted = heading.casefold()
+        return next((cell.strip() for name, cell in self.others if name.strip().casefold() == wanted), "")

@@ -1,0 +1,184 @@
+"""CSV: read as a spreadsheet or a person saves it, and written so that no cell can run as a formula."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import TextIO
+
+from pianoprint.errors import InputError
+
+SEPARATORS = ",;\t|"
+TITLE_ROWS = 50  # how far down the header may stand
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
+_SECONDS = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+\.?\d*(?:e[-+]?\d\d?)?|\.\d+)(?:s|secs?|seconds?)?")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})([.,]\d+)?")
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: tuple[str, ...]  # as they were saved, one for each column of the header
+    named: Mapping[str, str]  # the columns that were asked for, under our names, trimmed
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    header: tuple[str, ...]  # as the user wrote it
+    columns: Mapping[str, int]  # where each column that was asked for and found stands
+    rows: list[Row]
+
+    def others(self, row: Row) -> tuple[tuple[str, str], ...]:
+        """The (heading, cell) pairs of the user's own columns, in her order."""
+        ours = self.columns.values()
+        pairs = enumerate(zip(self.header, row.cells, strict=True))
+        return tuple(pair for place, pair in pairs if place not in ours and any(pair))
+
+    def seconds(self, row: Row, column: str) -> float | None:
+        """A time column's value, or None where the cell is empty or the table has no such column."""
+        cell = row.named.get(column, "")
+        if cell.casefold() in {"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"}:
+            return None
+        try:
+            return parse_seconds(cell)
+        except InputError as error:
+            heading = self.header[self.columns[column]].strip()
+            raise InputError(f'{self.source}, line {row.line}, "{heading}": {error}', error.cause) from None
+
+
+def read_table(
+    data: bytes, *, source: str, columns: Mapping[str, Collection[str]], required: Collection[str]
+) -> Table:
+    """Read a CSV file. `columns` gives the headings that each of our names goes by, the likeliest first.
+
+    The header is the first row that holds every `required` column, and it settles the separator.
+
+    >>> columns = {"path": ["path", "file"]}
+    >>> table = read_table(b"Tapes\\nID;File\\n007;a.mid\\n", source="t.csv", columns=columns, required=["path"])
+    >>> table.rows[0].named, table.others(table.rows[0])
+    ({'path': 'a.mid'}, (('ID', '007'),))
+    """
+    from bs4.dammit import UnicodeDammit  # late: writing CSV should not pay for it
+
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{source}: this is a workbook or a zip, not CSV. Save it as CSV.", "not-csv")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    declared = _SEPARATOR_LINE.match(text)
+    headers = [
+        (line, -len(found), -len(cells), separator, cells, found)
+        for separator in (declared[1] if declared else SEPARATORS)
+        for line, cells in _top_rows(text, separator, source)
+        if (found := _find_columns(cells, columns)).keys() >= set(required)
+    ]
+    if not headers:
+        wanted = " and ".join(
+            f'"{name}" (or {", ".join(other for other in islice(columns[name], 4) if other != name)})'
+            for name in required
+        )
+        raise InputError(f"{source}: found no header row. Add one with the columns {wanted}.", "no-header")
+    header_line, _, _, separator, header, found = min(headers, key=lambda header: header[:3])
+    rows = []
+    for line, cells in _rows(text, separator, source):
+        if line <= header_line or cells == header:
+            continue
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise InputError(
+                f"{source}, line {line}: {len(cells)} cells under {len(header)} headings. "
+                f"Put quotes around any cell that holds {separator!r}, or add the missing heading.",
+                "bad-table",
+            )
+        cells = (cells + [""] * len(header))[: len(header)]
+        rows.append(Row(line, tuple(cells), {name: cells[place].strip() for name, place in found.items()}))
+    return Table(source, tuple(header), found, rows)
+
+
+def parse_seconds(text: str) -> float:
+    """Seconds from "90", "90.5", "90,5", "1:30.5" or "0:01:30".
+
+    >>> parse_seconds("1:30,5")
+    90.5
+    """
+    plain = re.sub(r"[\s'\u2019]", "", text.casefold()).removeprefix("+")
+    if grouped := _GROUPED.fullmatch(plain):
+        mark, decimals = grouped.groups()
+        if decimals and decimals[0] != mark:
+            plain = plain.replace(mark, "")
+        # Programs write times to the millisecond with a point, so only the comma is in doubt.
+        elif mark == "," and not decimals:
+            raise InputError(
+                f'"{text}" could be {plain.replace(",", "")} or {plain.replace(",", ".")} seconds. '
+                "Write one of those.",
+                "bad-time",
+            )
+    match = _SECONDS.fullmatch(plain.replace(",", "."))
+    if not match or (match[2] and float(match[3]) >= 60) or (match[1] and float(match[2]) >= 60):
+        raise InputError(f'"{text}" is not a time. Write seconds (90.5) or m:ss (1:30.5).', "bad-time")
+    hours, minutes, seconds = (float(part or 0) for part in match.groups())
+    return hours * 3600 + minutes * 60 + seconds
+
+
+class TableWriter:
+    """Writes CSV a row at a time. Text that a spreadsheet would run gets an apostrophe in front."""
+
+    def __init__(self, out: TextIO, header: Iterable[str]) -> None:
+        # A spreadsheet set to split on semicolons or tabs finds no formula inside quotes either.
+        self._writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+        self.write(header)
+
+    def write(self, cells: Iterable[str | float | None]) -> None:
+        self._writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells
+        )
+
+
+def _rows(text: str, separator: str, source: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty, with the line that it starts on."""
+    ended = False
+
+    def lines() -> Iterator[str]:
+        nonlocal ended
+        yield from io.StringIO(text, newline="")
+        ended = True
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            # The reader asks for a line past the last only to finish a quoted cell. Its strict mode
+            # would catch that too, but refuses a space after a closing quote.
+            if ended:
+                raise csv.Error
+            if any(cell.strip() for cell in cells):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        message = (
+            f"{source}, line {line}: a quotation mark opens a cell and none closes it. Add or remove one."
+        )
+        raise InputError(message, "bad-table") from None
+
+
+def _top_rows(text: str, separator: str, source: str) -> Iterator[tuple[int, list[str]]]:
+    try:
+        yield from islice(_rows(text, separator, source), TITLE_ROWS)
+    except InputError:
+        return  # under the wrong separator, quotation marks need not pair up
+
+
+def _find_columns(cells: list[str], columns: Mapping[str, Collection[str]]) -> dict[str, int]:
+    keys = [_heading_key(cell) for cell in cells]
+    found = {}
+    for name, headings in columns.items():
+        places = (keys.index(key) for key in map(_heading_key, headings) if key in keys)
+        if (place := next(places, None)) is not None:
+            found[name] = place
+    return found
+
+
+def _heading_key(heading: str) -> str:
+    """ "Start time (s)" and "start_time" are one heading. "Start (ms)" is another."""
+    return re.sub(r"\((?:s|secs?|seconds|[hms:]+:ss)\)|[\W_]", "", heading.casefold())
