@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+
+.PHONY: run test install lint bench models lock
+
+run: .venv/.serving
+	$(BIN)/pianoprint serve
+
+test: install
+	$(BIN)/pytest
+
+install: .venv/.everything
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# For other recordings: make bench ARGS="--recordings 5", or ARGS="a.mid b.mid"
+bench: install
+	$(BIN)/python -m benchmarks.attribution $(ARGS)
+
+models: install
+	$(BIN)/python -m pianoprint_workers.shipped ../shared/data
+
+# Keeps the versions already locked. For newer ones: make lock ARGS=--upgrade
+lock: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make lock" --output-file requirements.lock $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.serving: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing what serving needs into .venv. The first time, this takes a minute or two."
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.everything: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing every extra into .venv. The first time, this takes a few minutes."
+	$(PIP) --editable '.[train,test]'
+	@touch $@ .venv/.serving
