@@ -1,0 +1,19 @@
+"""Groups the notes that begin together."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pianoprint.performance.cleanup import TOLERANCE
+from pianoprint.performance.notes import Performance
+
+ONSET_GRID = 0.1  # seconds: about a triplet eighth at 200 bpm, so a spread chord lands in one slot
+
+
+def onset_slots(performance: Performance) -> NDArray[np.int64]:
+    """Each note's nearest slot, shape (notes,). Slot 0 is at the first onset, so leading silence is ignored.
+
+    >>> onset_slots(Performance.from_rows([(7.03, 8, 60, 80), (7.07, 8, 64, 80), (7.3, 8, 67, 80)])).tolist()
+    [0, 0, 3]
+    """
+    elapsed = performance.onset - performance.onset[:1]
+    return ((elapsed + (ONSET_GRID / 2 + TOLERANCE)) / ONSET_GRID).astype(np.int64)

@@ -1,0 +1,51 @@
+"""Names the files that people send in place of MIDI, so that a refusal can say what to do."""
+
+import re
+
+from pianoprint.errors import InputError
+
+_TRANSCRIBE = ("audio", "Transcribe it to MIDI first.")
+_UNPACK = ("archive", "Unpack it and use the MIDI files inside.")
+_EXPORT = ("not_midi", "Export it as a Standard MIDI File from the program that made it.")
+_FIND = ("not_midi", "Use a MIDI file (.mid) of the performance.")
+_DOWNLOAD = ("not_midi", "If it was downloaded, the download failed: fetch the MIDI file again.")
+_TEXT = rb"(?:\xef\xbb\xbf)?\s*"
+
+# The first match wins, so a particular kind stands above the general one that holds it.
+_KINDS = (
+    (rb"(?:RIFF|RIFX|RF64)....WAVE", "WAV audio", _TRANSCRIBE),
+    (rb"FORM....AIF[FC]", "AIFF audio", _TRANSCRIBE),
+    (rb"fLaC", "FLAC audio", _TRANSCRIBE),
+    (rb"OggS", "Ogg audio", _TRANSCRIBE),
+    (rb"caff", "Core Audio Format audio", _TRANSCRIBE),
+    (rb"\x30\x26\xb2\x75", "Windows Media audio", _TRANSCRIBE),
+    (rb"....ftyp", "MP4 or M4A audio or video", _TRANSCRIBE),
+    (rb"\x1a\x45\xdf\xa3|RIFF....AVI ", "WebM, Matroska or AVI video", _TRANSCRIBE),
+    (rb"\xff[\xf0\xf1\xf8\xf9]", "AAC audio", _TRANSCRIBE),
+    (rb"ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]", "MP3 audio", _TRANSCRIBE),
+    (rb"PK\x03\x04.*?(?:recordare\.musicxml|META-INF/container)", "a compressed MusicXML score", _EXPORT),
+    (rb"PK(?:\x03\x04|\x05\x06)", "a zip archive", _UNPACK),
+    (rb"\x1f\x8b", "a gzip archive", _UNPACK),
+    (rb"BZh[1-9]", "a bzip2 archive", _UNPACK),
+    (rb"\xfd7zXZ", "an xz archive", _UNPACK),
+    (rb"7z\xbc\xaf", "a 7-Zip archive", _UNPACK),
+    (rb"Rar!", "a RAR archive", _UNPACK),
+    (rb".{257}ustar", "a tar archive", _UNPACK),
+    (rb"%PDF", "a PDF document", _FIND),
+    (rb"\x89PNG|\xff\xd8\xff|GIF8", "an image", _FIND),
+    (rb"\x00\x05\x16\x07", "a macOS resource file", ("not_midi", 'Use the file whose name has no "._".')),
+    (rb"SMF2CLIP", "a MIDI 2.0 clip", _EXPORT),
+    (rb"version https://git-lfs", "a Git LFS pointer", ("not_midi", "Run git lfs pull to fetch the file.")),
+    (rb"TVRoZA", "base64 text", ("not_midi", "Decode it and use the bytes themselves.")),
+    (_TEXT + rb"<.*?score-(?:part|time)wise", "a MusicXML score", _EXPORT),
+    (_TEXT + rb"(?=<).*?(?i:<!doctype html|<html|<head|<body)", "a web page (HTML)", _DOWNLOAD),
+    (_TEXT + rb"<\?xml", "an XML document", _EXPORT),
+)
+_HEAD_BYTES = 1024
+
+
+def refuse_foreign(data: bytes) -> None:
+    """Raise if the file begins like a known kind that is not MIDI."""
+    for signature, kind, (cause, advice) in _KINDS:
+        if re.match(signature, data[:_HEAD_BYTES], re.DOTALL):
+            raise InputError(f"This is {kind}, not MIDI. {advice}", cause)

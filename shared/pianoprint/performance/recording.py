@@ -1,0 +1,56 @@
+"""From a file's bytes to the notes that everything else works on."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+
+from pianoprint.errors import InputError
+from pianoprint.limits import DEFAULT_LIMITS, Limits
+from pianoprint.performance.cleanup import Changes, clean
+from pianoprint.performance.midi import read_midi
+from pianoprint.performance.notes import Performance
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Cleaned notes at the file's own times. `changes` and `sha256` are those of the whole file.
+
+    There may be no notes, when cleanup removes them all or the chosen span is silent.
+    """
+
+    performance: Performance
+    changes: Changes
+    warnings: list[str]
+    sha256: str
+
+
+def read_recording(
+    data: bytes, *, start: float | None = None, end: float | None = None, limits: Limits = DEFAULT_LIMITS
+) -> Recording:
+    """Read and clean a MIDI file, and keep the notes that begin from `start` up to `end`, in seconds."""
+    _check_span(start, end)
+    reading = read_midi(data, limits=limits)
+    last = float(reading.performance.onset[-1])
+    if start is not None and start > last:
+        raise InputError(
+            f"start is {start:g} s, but the last note begins at {last:.2f} s. Give an earlier start.",
+            "bad_span",
+        )
+    cleaned = clean(reading.performance)
+    performance = cleaned.performance.between(start, end)
+    warnings = reading.warnings
+    if not len(cleaned.performance):
+        warnings = [*warnings, "Cleanup left no notes: all are under 10 ms or outside the piano's range."]
+    elif not len(performance):
+        warnings = [*warnings, "No note begins between start and end."]
+    return Recording(performance, cleaned.changes, warnings, hashlib.sha256(data).hexdigest())
+
+
+def _check_span(start: float | None, end: float | None) -> None:
+    for name, value in (("start", start), ("end", end)):
+        if value is not None and (math.isnan(value) or value < 0):
+            raise InputError(f"{name} is {value:g}. Give a number of seconds, 0 or more.", "bad_span")
+    if end is not None and end <= (start or 0):
+        raise InputError(
+            f"end ({end:g} s) is not after start ({start or 0:g} s). Give a later end.", "bad_span"
+        )
