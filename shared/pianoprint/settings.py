@@ -27,7 +27,6 @@ class Settings(BaseSettings, Limits):
         default=(), description="Names that clients may call the server by, besides its own address."
     )
     max_requests: int = Field(default=128, ge=1, description="Uploads in hand at once.")
-    max_upload_bytes: int = Field(default=64 * MIB, ge=1, description="Bytes of all those uploads together.")
     upload_timeout: float = Field(default=30, gt=0, description="Seconds that an upload may stall.")
     redis_url: str | None = Field(default=None, repr=False, description="Keep the cache in this Redis.")
     cache_bytes: int = Field(default=32 * MIB, ge=0, description="The size of the cache in memory.")
@@ -49,6 +48,11 @@ class Settings(BaseSettings, Limits):
         if url is not None and not url.startswith(("redis://", "rediss://", "unix://")):
             raise ValueError("it must start with redis://, rediss:// or unix://")
         return url
+
+    def variables(self) -> dict[str, str]:
+        """The environment from which another service or process would read these same settings."""
+        values = self.model_dump() | {"allowed_hosts": ",".join(self.allowed_hosts)}
+        return {PREFIX + name.upper(): "" if value is None else str(value) for name, value in values.items()}
 
 
 def read_settings(**overrides: object) -> Settings:

@@ -1,0 +1,1 @@
+"""Timings. Run each from the root of the repository, as `python -m benchmarks.attribution`."""

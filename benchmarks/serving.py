@@ -1,0 +1,69 @@
+"""A real `pianoprint serve` to time, with the default settings and a home of its own."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Reply:
+    seconds: float
+    cache: str | None
+    body: Any
+
+
+@dataclass(frozen=True)
+class Server:
+    pid: int
+    port: int
+
+    def request(self, method: str, target: str, body: bytes | None = None) -> Reply:
+        """Timed as a client sees it: from opening a new connection to the answer's last byte."""
+        began = time.perf_counter()
+        with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.request(method, target, body)
+            response = connection.getresponse()
+            content = response.read()
+        seconds = time.perf_counter() - began
+        if response.status != 200:
+            raise SystemExit(f"{method} {target} gave {response.status}: {content.decode()}")
+        return Reply(seconds, response.getheader("X-Cache"), json.loads(content))
+
+    def resident_bytes(self) -> int:
+        main = psutil.Process(self.pid)
+        return sum(process.memory_info().rss for process in (main, *main.children(recursive=True)))
+
+
+@contextmanager
+def running_server() -> Iterator[Server]:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PIANOPRINT_")}
+    command = [str(Path(sys.executable).with_name("pianoprint")), "serve", "--port", "0"]
+    with (
+        TemporaryDirectory() as home,
+        subprocess.Popen(
+            command, env=environment | {"PIANOPRINT_HOME": home}, stderr=subprocess.PIPE, text=True
+        ) as process,
+    ):
+        try:
+            assert process.stderr
+            greeting = process.stderr.readline()
+            port = re.search(r"127\.0\.0\.1:(\d+)", greeting)
+            if not port:
+                raise SystemExit(f"The server did not start: {greeting}")
+            server = Server(process.pid, int(port[1]))
+            server.request("GET", "/v1/models")
+            yield server
+        finally:
+            process.terminate()

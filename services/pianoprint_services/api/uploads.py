@@ -1,0 +1,154 @@
+"""Take in one file, sent as the raw body or as the multipart field `file`, counting bytes as they come."""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+from fastapi import Request
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+from starlette.requests import ClientDisconnect
+
+from pianoprint.errors import LimitError
+from pianoprint_services.api.problems import RefusalError, documented
+from pianoprint_services.lanes import LARGE_FILE
+
+FORM_ALLOWANCE = 16 * 1024  # bytes of boundaries and part headers around the file
+_FILE = {"type": "string", "format": "binary"}
+
+# Routes read the body themselves, so FastAPI cannot describe it.
+MIDI_BODY: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "description": "A MIDI file: the raw body under any Content-Type, or the form field `file`.",
+        "content": {
+            "application/octet-stream": {"schema": _FILE},
+            "multipart/form-data": {
+                "schema": {
+                    "type": "object",
+                    "properties": {"file": _FILE},
+                    "required": ["file"],
+                    "additionalProperties": False,
+                }
+            },
+        },
+    }
+}
+UPLOAD_PROBLEMS = documented(400, 408, 413, 422, 503)
+
+
+class Upload:
+    """A file that waits its turn: in memory if it is small, else in a nameless file in `folder`."""
+
+    def __init__(self, folder: Path, *, limit: int, setting: str) -> None:
+        self._file = SpooledTemporaryFile(LARGE_FILE, dir=folder)  # noqa: SIM115  (closed by `close`)
+        self._hash = hashlib.sha256()
+        self._limit, self._setting = limit, setting
+        self.size = 0
+
+    async def receive(self, request: Request, *, patience: float) -> None:
+        kind, options = parse_options_header(request.headers.get("content-type"))
+        boundary = options.get(b"boundary") if kind.lower() == b"multipart/form-data" else None
+        allowance = FORM_ALLOWANCE if boundary else 0
+        self._check(int(request.headers.get("content-length", 0)) - allowance)
+        received = 0
+        try:
+            form = _Form(boundary, self._write) if boundary else None
+            async for chunk in _chunks(request, patience):
+                received += len(chunk)
+                self._check(received - allowance)
+                (form.write if form else self._write)(chunk)
+            if form:
+                form.finish()
+        except FormParserError as error:
+            raise _bad_form(f"cannot be read ({error})") from None
+
+    @property
+    def sha256(self) -> str:
+        return self._hash.hexdigest()
+
+    def read(self) -> bytes:
+        self._file.seek(0)
+        return self._file.read()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _write(self, chunk: bytes) -> None:
+        self.size += len(chunk)
+        self._check(self.size)
+        self._hash.update(chunk)
+        self._file.write(chunk)
+
+    def _check(self, size: int) -> None:
+        if size > self._limit:
+            advice = f"Split it, or raise {self._setting}."
+            raise LimitError(
+                f"The file is too large: the limit is {self._limit:,} bytes. {advice}", "too_large"
+            )
+
+
+async def _chunks(request: Request, patience: float) -> AsyncIterator[bytes]:
+    stream = request.stream()
+    try:
+        while chunk := await asyncio.wait_for(anext(stream), patience):
+            yield chunk
+    except TimeoutError:
+        detail = f"The upload stalled for {patience:g} seconds. Send it again."
+        raise RefusalError(408, "stalled", detail, {"Connection": "close"}) from None
+    except ClientDisconnect:
+        raise RefusalError(400, "disconnected", "The client hung up before the upload ended.") from None
+
+
+class _Form:
+    """Passes on the bytes of the field `file`. Starlette's parser would decode a part with no file name."""
+
+    def __init__(self, boundary: bytes, write: Callable[[bytes], None]) -> None:
+        self._header_name = self._header_value = self._field = b""
+        self._found = self._ended = False
+        self.write = MultipartParser(
+            boundary,
+            {
+                "on_header_field": self._on_header_name,
+                "on_header_value": self._on_header_value,
+                "on_header_end": self._on_header_end,
+                "on_headers_finished": self._on_part,
+                "on_part_data": lambda data, start, end: write(data[start:end]),
+                "on_end": self._on_end,
+            },
+        ).write
+
+    def finish(self) -> None:
+        if not self._found:
+            raise _bad_form('has no field "file"')
+        if not self._ended:
+            raise _bad_form("ends before its last boundary")
+
+    def _on_header_name(self, data: bytes, start: int, end: int) -> None:
+        self._header_name += data[start:end]
+
+    def _on_header_value(self, data: bytes, start: int, end: int) -> None:
+        self._header_value += data[start:end]
+
+    def _on_header_end(self) -> None:
+        if self._header_name.lower() == b"content-disposition":
+            self._field = parse_options_header(self._header_value)[1].get(b"name", b"")
+        self._header_name = self._header_value = b""
+
+    def _on_part(self) -> None:
+        if self._field != b"file":
+            raise _bad_form(f'has a field "{self._field.decode(errors="replace")}"')
+        if self._found:
+            raise _bad_form("has more than one file")
+        self._found, self._field = True, b""
+
+    def _on_end(self) -> None:
+        self._ended = True
+
+
+def _bad_form(fault: str) -> RefusalError:
+    advice = 'Send one file, as the field "file" or as the raw body, and put options in the query.'
+    return RefusalError(400, "form", f"The multipart form {fault}. {advice}")
