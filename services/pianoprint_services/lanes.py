@@ -1,7 +1,9 @@
 """The threads that do the computing, so that the event loop stays free for probes and cached answers."""
 
 import asyncio
+import ctypes
 import os
+import platform
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -26,9 +28,19 @@ class Lanes:
             STAGE_SECONDS.labels("wait").observe(time.perf_counter() - queued)
             return work()
 
-        lane = self._large if size > LARGE_FILE else self._ordinary
-        return await asyncio.get_running_loop().run_in_executor(lane, take_turn)
+        loop = asyncio.get_running_loop()
+        if size <= LARGE_FILE:
+            return await loop.run_in_executor(self._ordinary, take_turn)
+        answer = loop.run_in_executor(self._large, take_turn)
+        self._large.submit(_return_free_memory)
+        return await answer
 
     def close(self) -> None:
         for lane in (self._ordinary, self._large):
             lane.shutdown(wait=False, cancel_futures=True)
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what a thread has freed, so one huge file would leave the server 150 MB larger for good."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

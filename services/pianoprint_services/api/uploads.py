@@ -44,7 +44,7 @@ class Upload:
     """A file that waits its turn: in memory if it is small, else in a nameless file in `folder`."""
 
     def __init__(self, folder: Path, *, limit: int, setting: str) -> None:
-        self._file = SpooledTemporaryFile(LARGE_FILE, dir=folder)  # noqa: SIM115  (closed by `close`)
+        self._file = SpooledTemporaryFile(LARGE_FILE, dir=str(folder))  # noqa: SIM115  (closed by `close`)
         self._hash = hashlib.sha256()
         self._limit, self._setting = limit, setting
         self.size = 0

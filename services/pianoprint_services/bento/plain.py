@@ -8,7 +8,7 @@ from starlette.applications import Starlette
 Inner = TypeVar("Inner")
 
 
-class PlainService(bentoml.Service[Any]):
+class PlainService(bentoml.Service[Inner]):
     """Keeps BentoML's life cycle and dependencies, and leaves every request to the mounted application.
 
     BentoML's own index page loads Google Tag Manager, its probes would answer ahead of the Host check, its
@@ -25,6 +25,6 @@ class PlainService(bentoml.Service[Any]):
         return app
 
 
-def service(name: str, inner: type[Inner]) -> "bentoml.Service[Inner]":
+def service(name: str, inner: type[Inner]) -> PlainService[Inner]:
     # BentoML labels its metrics by raw path, so anyone could make them grow without bound.
-    return bentoml.service(name=name, service_class=PlainService, metrics={"enabled": False})(inner)
+    return PlainService(name=name, inner=inner, config={"metrics": {"enabled": False}})
