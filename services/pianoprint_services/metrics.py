@@ -29,7 +29,7 @@ REFUSALS = Counter("pianoprint_refusals", "Requests refused.", ("cause",), regis
 
 
 def exposition() -> bytes:
-    """The metrics as text, summed over the processes where `bentoml serve` runs several."""
+    """The metrics as text, summed over the processes where several share a folder for them."""
     if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
         return generate_latest(_registry)
     summed = CollectorRegistry()
