@@ -14,7 +14,7 @@ LONGEST_REST = 2.0  # seconds: about a bar, so a longer rest parts two phrases
 
 
 def skyline(performance: Performance) -> NDArray[np.int64]:
-    """The index of the highest note in each slot, so that `performance[skyline(performance)]` is the melody."""
+    """The index of the highest note in each slot: `performance[skyline(performance)]` is the melody."""
     count = len(performance)
     slots = np.flatnonzero(run_starts(onset_slots(performance)))
     # One number ranks by pitch, then by earliness, and still tells which note won.

@@ -1,4 +1,4 @@
-"""Finds the header and the tracks of a Standard MIDI File, whatever wraps it and whatever its lengths claim."""
+"""Finds the header and the tracks of a MIDI file, whatever wraps it and whatever its lengths claim."""
 
 import re
 import struct
@@ -69,6 +69,11 @@ def open_container(data: bytes) -> Container:
     if len(tracks) < declared:
         warnings.append(f"The header lists {declared} tracks, but the file holds {len(tracks)}.")
     return Container(kind == 2, division, tracks, warnings)
+
+
+def goes_on(data: bytes, position: int, end: int) -> bool:
+    """Whether events follow an end-of-track marker, as when an editor has pasted two takes into one track."""
+    return data.endswith(END_OF_TRACK, position, end) and not _chunk_end(data, position)
 
 
 def _find_header(data: bytes) -> int:

@@ -47,11 +47,11 @@ class Events:
     @property
     def channel(self) -> NDArray[np.uint8]:
         """Counted from 0."""
-        return self.status & 15
+        return self.status & np.uint8(15)
 
     def of_kind(self, kind: int) -> NDArray[np.bool_]:
         """Which events are this channel message, on any channel."""
-        return np.equal(self.status & 0xF0, kind)
+        return np.asarray(self.status & 0xF0 == kind)
 
 
 def read_events(scanner: Scanner, container: Container, limits: Limits) -> Events:

@@ -46,7 +46,7 @@ def _unmatched(closing: NDArray[np.bool_], new_key: NDArray[np.bool_]) -> NDArra
     # Each key starts far below all earlier ones, so one running minimum serves them all.
     depth = np.cumsum(step - new_key * (2 * len(step)))
     lowest_before = np.minimum.accumulate(depth - step)
-    return np.less(depth, lowest_before)
+    return np.asarray(depth < lowest_before)
 
 
 def _next_silencing(held: Events, events: Events) -> NDArray[Any]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from pianoprint.errors import LimitError
 from pianoprint.limits import Limits
-from pianoprint.performance.container import Container, Track
+from pianoprint.performance.container import Container, Track, goes_on
 
 # The stream has no system messages, so their status bytes are free to mark what the reader needs.
 NEW_TRACK = 0xF0
@@ -42,7 +42,7 @@ class Scanner:
         self._data = data
         self._tracks = container.tracks
         self._port_names: dict[bytes, int] = {b"\x00": 0}
-        self._max_others = max(_MIN_OTHER_EVENTS, limits.max_notes // 4)
+        self._max_others = max(_MIN_OTHER_EVENTS, limits.max_notes // 2)
         self._others = 0
 
     def batches(self) -> Iterator[bytearray]:
@@ -90,7 +90,7 @@ class Scanner:
                 explicit = data[delta.end() : body] if runs else bytes((status,))
                 event = explicit + bytes((min(first, 127), min(second, 127)))
             elif status in (0xF0, 0xF7, 0xFF):
-                if data.startswith(b"\xff\x2f", body - 1, end):
+                if data.startswith(b"\xff\x2f", body - 1, end) and not goes_on(data, body + 2, end):
                     yield delta[0] + _IGNORED
                     return
                 length = _NUMBER.match(data, body + (status == 0xFF), end)

@@ -16,7 +16,7 @@ _SETUP = b"\x00\xff\x51\x03" + DEFAULT_TEMPO.to_bytes(3) + b"\x00\xc0\x00"
 
 
 def write_midi(performance: Performance) -> bytes:
-    """A type 0 file for acoustic grand piano, with times rounded to 1 ms and every note at least that long."""
+    """A type 0 file for grand piano, with times rounded to 1 ms and every note at least that long."""
     count = len(performance)
     onset = np.rint(performance.onset * _TICKS_PER_SECOND).astype(np.int64)
     offset = np.maximum(np.rint(performance.offset * _TICKS_PER_SECOND).astype(np.int64), onset + 1)
