@@ -13,8 +13,8 @@ from pianoprint.errors import InputError
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Only Latin letters (ø, ł, æ) are respelled: romanising Chinese would make different people namesakes.
 _LATIN = re.compile("[\u00c0-\u02ff]")
-_GENERATION = re.compile(r"(?<=\S)[\s,]+(jr|sr|jnr|snr|ii|iii|iv)\b\.?(?=\s*(?:,|$))")
-_LIFE_DATES = re.compile(r"[\s,(]+\d{4}\s*[-\u2013]\s*(?:\d{4})?\)?\.?\s*$")
+_GENERATION = re.compile(r"(?<=[^\s,])[\s,]+(jr|sr|jnr|snr|ii|iii|iv)\b\.?(?=\s*(?:,|$))")
+_LIFE_DATES = re.compile(r"[\s,(]\d{4}\s*[-\u2013]\s*(?:\d{4})?\)?\.?$")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[\W_]+(?=\d)")
 
 
@@ -24,13 +24,22 @@ def name_key(name: str) -> str:
     >>> name_key("NEWBORN, Phineas, Jr.") == name_key("Phineas Newborn Jr")
     True
     """
-    return "".join(_parts(name))
+    text = _ACCENT.sub("", unicodedata.normalize("NFKD", name).casefold())
+    text = _LATIN.sub(lambda letter: anyascii(letter[0]).lower(), text).strip()
+    generation = ""
+    if match := _GENERATION.search(text):
+        generation = match[1].replace("n", "")
+        text = text[: match.start()] + text[match.end() :]
+    surname, _, given = text.partition(",")
+    spoken = _BETWEEN_DIGITS.sub("\0", f"{given} {surname}")
+    kept = "".join(c for c in spoken if c == "\0" or unicodedata.category(c)[0] in "LMN")
+    return (kept.replace("\0", "-") or text) + generation
 
 
 def find_performers(asked: Sequence[str], performers: Sequence[str], *, model: str) -> list[int]:
     """The place in `performers` of each name asked for, once each, in the order asked.
 
-    "Jr." may be left out and life dates added, as long as only one performer fits.
+    A catalogue's life dates may follow a name. "Jr." may not be left out: Kenny Drew is not his son.
 
     >>> find_performers(["evans, bill"], ["Art Tatum", "Bill Evans"], model="default")
     [1]
@@ -46,49 +55,24 @@ def find_performers(asked: Sequence[str], performers: Sequence[str], *, model: s
 
 def find_performer(name: str, performers: Sequence[str]) -> int | None:
     """The place of one name in `performers`, or None."""
-    exact, bare = _index(tuple(performers))
-    if (place := exact.get(name_key(name))) is not None:
-        return place
-    stem, generation = _parts(_LIFE_DATES.sub("", name))
-    if (place := exact.get(stem + generation)) is not None:
-        return place
-    fitting = [] if generation else bare.get(stem, [])
-    return fitting[0] if len(fitting) == 1 else None
-
-
-def _parts(name: str) -> tuple[str, str]:
-    """The name in spoken order with nothing but its letters and digits, and its "jr" if it has one."""
-    text = _ACCENT.sub("", unicodedata.normalize("NFKD", name).casefold())
-    text = _LATIN.sub(lambda letter: anyascii(letter[0]).lower(), text).strip()
-    generation = ""
-    if match := _GENERATION.search(text):
-        generation = match[1].replace("n", "")
-        text = text[: match.start()] + text[match.end() :]
-    surname, _, given = text.partition(",")
-    spoken = _BETWEEN_DIGITS.sub("\0", f"{given} {surname}")
-    kept = "".join(c for c in spoken if c == "\0" or unicodedata.category(c)[0] in "LMN")
-    return kept.replace("\0", "-") or text, generation
+    places = _index(tuple(performers))
+    place = places.get(name_key(name))
+    return places.get(name_key(_LIFE_DATES.sub("", name.strip()))) if place is None else place
 
 
 @lru_cache(maxsize=32)
-def _index(performers: tuple[str, ...]) -> tuple[dict[str, int], dict[str, list[int]]]:
-    exact: dict[str, int] = {}
-    bare: dict[str, list[int]] = {}
-    for place, performer in enumerate(performers):
-        stem, generation = _parts(performer)
-        exact.setdefault(stem + generation, place)
-        bare.setdefault(stem, []).append(place)
-    return exact, bare
+def _index(performers: tuple[str, ...]) -> dict[str, int]:
+    return {name_key(performer): place for place, performer in enumerate(performers)}
 
 
 def _unknown(name: str, performers: Sequence[str], model: str) -> str:
     shown = name if len(name) <= 100 else name[:100] + "…"
-    exact, _ = _index(tuple(performers))
+    places = _index(tuple(performers))
     key = name_key(shown)
     # A surname alone is the commonest slip, and too short for difflib to think it close.
-    near = [known for known in exact if len(key) >= 3 and key in known][:3]
-    near = near or difflib.get_close_matches(key, exact, n=1, cutoff=0.7)
+    near = [known for known in places if len(key) >= 3 and key in known][:3]
+    near = near or difflib.get_close_matches(key, places, n=1, cutoff=0.7)
     advice = f"`pianoprint models show {model}` lists its performers."
     if near:
-        advice = "Did you mean " + " or ".join(f'"{performers[exact[known]]}"' for known in near) + "?"
+        advice = "Did you mean " + " or ".join(f'"{performers[places[known]]}"' for known in near) + "?"
     return f'No performer "{shown}" in model "{model}". {advice}'

@@ -15,7 +15,9 @@ TITLE_ROWS = 50  # how far down the header may stand
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _SECONDS = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+\.?\d*(?:e[-+]?\d\d?)?|\.\d+)(?:s|secs?|seconds?)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})([.,]\d+)?")
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+# A spreadsheet that splits on semicolons or tabs starts a new cell after each of those too.
+_FORMULA = re.compile(r'^(?=[\t\r])|(?:^|(?<=[;\t]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
+_NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ def read_table(
     The header is the first row that holds every `required` column, and it settles the separator.
 
     >>> columns = {"path": ["path", "file"]}
-    >>> table = read_table(b"Tapes\\nID;File\\n007;a.mid\\n", source="t.csv", columns=columns, required=["path"])
+    >>> data = b"Tapes\\nID;File\\n007;a.mid\\n"
+    >>> table = read_table(data, source="t.csv", columns=columns, required=["path"])
     >>> table.rows[0].named, table.others(table.rows[0])
     ({'path': 'a.mid'}, (('ID', '007'),))
     """
@@ -125,13 +128,13 @@ class TableWriter:
     """Writes CSV a row at a time. Text that a spreadsheet would run gets an apostrophe in front."""
 
     def __init__(self, out: TextIO, header: Iterable[str]) -> None:
-        # A spreadsheet set to split on semicolons or tabs finds no formula inside quotes either.
-        self._writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+        self._writer = csv.writer(out)
         self.write(header)
 
     def write(self, cells: Iterable[str | float | None]) -> None:
         self._writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells
+            _FORMULA.sub("'", cell) if isinstance(cell, str) and not _NUMBER.fullmatch(cell) else cell
+            for cell in cells
         )
 
 
@@ -180,5 +183,5 @@ def _find_columns(cells: list[str], columns: Mapping[str, Collection[str]]) -> d
 
 
 def _heading_key(heading: str) -> str:
-    """ "Start time (s)" and "start_time" are one heading. "Start (ms)" is another."""
+    """One key for "Start time (s)" and "start_time", and another for "Start time (ms)"."""
     return re.sub(r"\((?:s|secs?|seconds|[hms:]+:ss)\)|[\W_]", "", heading.casefold())

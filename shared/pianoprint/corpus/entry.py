@@ -1,12 +1,13 @@
 """One labelled recording."""
 
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A label that the corpus does not give is "". `context` and `split` are in lower case."""
+    """A label that the corpus does not give is "". `context` and `split` are keywords."""
 
     path: Path
     performer: str
@@ -22,3 +23,12 @@ class Entry:
         """The cell under one of the user's own headings, or "" if there is no such column."""
         wanted = heading.casefold()
         return next((cell.strip() for name, cell in self.others if name.strip().casefold() == wanted), "")
+
+
+def keyword(typed: str) -> str:
+    """One spelling of a label that recordings are grouped by.
+
+    >>> keyword(" Solo. ")
+    'solo'
+    """
+    return unicodedata.normalize("NFKC", typed).casefold().strip(". ")

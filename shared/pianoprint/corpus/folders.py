@@ -11,7 +11,10 @@ def read_folders(root: Path) -> list[Entry] | None:
     if not root.is_dir():
         return None
     entries = []
-    for path in midi_under(root):
+    for source in midi_under(root):
+        path = source.path
+        if source.error:
+            raise InputError(f"{path}: {source.error}", source.error.cause)
         *folders, _ = path.relative_to(root).parts
         if not folders:
             raise InputError(

@@ -4,7 +4,7 @@ import os
 import unicodedata
 from pathlib import Path, PurePath
 
-from pianoprint.corpus.entry import Entry
+from pianoprint.corpus.entry import Entry, keyword
 from pianoprint.errors import InputError
 from pianoprint.tables import Row, Table, read_table
 
@@ -79,8 +79,8 @@ def _entry(table: Table, row: Row, finder: _Finder) -> Entry:
         cell["performer"],
         album=cell.get("album", ""),
         title=cell.get("title", ""),
-        context=cell.get("context", "").casefold(),
-        split=cell.get("split", "").casefold(),
+        context=keyword(cell.get("context", "")),
+        split=keyword(cell.get("split", "")),
         start=start,
         end=end,
         others=table.others(row),

@@ -1,0 +1,43 @@
+"""The command line. Each command imports the core when it runs, so that --help is instant."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from pianoprint.errors import InputError
+from pianoprint_services.cli.attribute import attribute
+from pianoprint_services.cli.evaluate import evaluate
+from pianoprint_services.cli.models import models
+from pianoprint_services.cli.output import plain
+from pianoprint_services.cli.serve import serve
+
+
+class Commands(click.Group):
+    """Shows what a user can put right as one line, without a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(plain(str(error))) from None
+        except BrokenPipeError:
+            raise  # click ends quietly on this one
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+            raise click.ClickException(plain(message)) from None
+
+
+@click.group(
+    "pianoprint",
+    cls=Commands,
+    commands=[attribute, evaluate, models, serve],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="pianoprint", message="pianoprint %(version)s")
+def main() -> None:
+    """Tell who is playing a piano recording, and how sure that is."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Each result leaves as it is made, in UTF-8 whatever the locale, with CSV's own line ends.
+        sys.stdout.reconfigure(encoding="utf-8", newline="", line_buffering=True)

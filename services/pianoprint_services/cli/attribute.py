@@ -1,0 +1,124 @@
+"""pianoprint attribute"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from pianoprint_services.cli import options
+from pianoprint_services.cli.output import pad, remark, say, say_json, say_table, start_csv, width
+from pianoprint_services.cli.progress import progress
+
+if TYPE_CHECKING:
+    from pianoprint.collection import Result
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@options.model
+@options.candidates
+@click.option("--top", type=click.IntRange(min=1), metavar="N", help="Performers to rank.  [default: 5]")
+@click.option("--start", callback=options.seconds, metavar="TIME", help="Hear from here: seconds, or m:ss.")
+@click.option("--end", callback=options.seconds, metavar="TIME", help="Hear up to here.")
+@options.output_format
+def attribute(
+    paths: tuple[str, ...],
+    model: str,
+    candidates: tuple[str, ...],
+    top: int | None,
+    start: float | None,
+    end: float | None,
+    output_format: str,
+) -> None:
+    """Name the pianist in MIDI files, folders and zips.
+
+    A bad file is reported and the others go on; the exit status is then 1.
+    """
+    if end is not None and end <= (start or 0):
+        raise click.UsageError(f"--end, {end:g} s, must come after --start, {start or 0:g} s.")
+    from pianoprint.collection import attribute_paths
+
+    places = top or 5
+    files = attribute_paths(paths, model=model, candidates=candidates, top=places, start=start, end=end)
+    performers = files.candidates or files.model.performers
+    show: Callable[[Result], None]
+    if output_format == "json":
+        show = _json
+    elif output_format == "csv":
+        show = _csv(min(places, len(performers)))
+    else:
+        show = _in_full if len(files) == 1 or top else _in_brief(max(map(width, performers)))
+    failed = 0
+    for result in progress(files, len(files), printing=sys.stdout.isatty() or output_format == "table"):
+        failed += result.error is not None
+        if result.error and output_format == "table":
+            remark(f"{result.file}: {result.error}")
+        else:
+            show(result)
+    if failed:
+        if len(files) > 1 or output_format != "table":
+            remark(f"{failed:,} of {len(files):,} files could not be read.")
+        sys.exit(1)
+
+
+def _json(result: Result) -> None:
+    say_json(result.as_json())
+
+
+def _csv(places: int) -> Callable[[Result], None]:
+    from pianoprint.collection import row_header
+
+    write = start_csv(row_header(places))
+    return lambda result: write(result.as_row(places))
+
+
+def _in_brief(longest: int) -> Callable[[Result], None]:
+    """A line for each file. Its name comes last, so that the columns line up before all are known."""
+
+    def line(performer: str, confidence: str, probability: str, file: str) -> None:
+        say(f"{pad(performer, max(longest + 2, 9))}  {confidence:<10}  {probability:>11}  {file}")
+
+    def show(result: Result) -> None:
+        answer = result.attribution
+        assert answer
+        first = answer.ranking[0]
+        line(
+            answer.performer or f"({first.performer})",
+            answer.confidence,
+            f"{first.probability:.3f}",
+            result.file,
+        )
+        for warning in answer.warnings:
+            say(f"    warning: {warning}")
+        if answer.mixed or answer.performer is None:
+            for reason in answer.reasons:
+                say(f"    {reason}")
+
+    line("performer", "confidence", "probability", "file")
+    return show
+
+
+def _in_full(result: Result) -> None:
+    answer = result.attribution
+    assert answer
+    say(f"{result.file} ({answer.input.notes:,} notes, {_clock(answer.input.seconds)})")
+    say(f"  {answer.performer or 'Nobody named'}, confidence {answer.confidence}")
+    for reason in answer.reasons:
+        say(f"  {reason}")
+    for warning in answer.warnings:
+        say(f"  warning: {warning}")
+    say_table([(ranked.performer, f"{ranked.probability:.3f}") for ranked in answer.ranking], indent="    ")
+    if answer.mixed:
+        say("  The player changes:")
+        rows = [
+            (f"{_clock(part.start)} to {_clock(part.end)}", part.performer, f"{part.probability:.3f}")
+            for part in answer.segments
+        ]
+        say_table(rows, words=2, indent="    ")
+
+
+def _clock(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(round(seconds), 60))

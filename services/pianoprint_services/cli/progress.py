@@ -1,0 +1,35 @@
+"""Progress on standard error: a bar in a terminal, and a line now and then in a log."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from pianoprint_services.cli.output import remark
+
+LOG_SECONDS = 5
+
+Item = TypeVar("Item")
+
+
+def progress(items: Iterable[Item], total: int, *, printing: bool = False) -> Iterator[Item]:
+    """Pass the items on. `printing` says that the caller prints each, so the bar must step aside."""
+    if total < 2:
+        yield from items
+    elif sys.stderr.isatty():
+        from tqdm import tqdm
+
+        with tqdm(total=total, unit="file", leave=False, dynamic_ncols=True) as bar:
+            for item in items:
+                if printing:
+                    bar.clear()
+                yield item
+                if not bar.update() and printing:
+                    bar.refresh()
+    else:
+        last = time.monotonic()
+        for done, item in enumerate(items, 1):
+            yield item
+            if time.monotonic() - last >= LOG_SECONDS:
+                last = time.monotonic()
+                remark(f"{done:,} of {total:,} files")

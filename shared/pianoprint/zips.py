@@ -1,0 +1,91 @@
+"""Reading a zip within the limits, without unpacking it to disk."""
+
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from pianoprint.errors import InputError, LimitError
+from pianoprint.limits import Limits
+
+_ENCRYPTED = 0x1
+_UTF8_NAME = 0x800
+_DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
+
+
+@contextmanager
+def open_zip(path: Path, *, limits: Limits) -> Iterator[ZipFile]:
+    """Open a zip that is within the limits on files and on unpacked size."""
+    with _CountingReader(path, limits) as file:
+        try:
+            archive = ZipFile(file)
+        except LimitError:
+            raise
+        except _DAMAGE:
+            message = "this zip is damaged, or is no zip. Copy it or make it again."
+            raise InputError(message, "bad-zip") from None
+        file.counting = False
+        members = archive.infolist()
+        if sum(not member.filename.endswith("/") for member in members) > limits.max_zip_files:
+            raise _too_many(limits)
+        if (size := sum(member.file_size for member in members)) > limits.max_zip_bytes:
+            raise LimitError(
+                f"this zip unpacks to {size:,} bytes, past the limit of {limits.max_zip_bytes:,}. "
+                "Split it, or raise PIANOPRINT_MAX_ZIP_BYTES.",
+                "zip-too-large",
+            )
+        with archive:
+            yield archive
+
+
+def member_name(member: ZipInfo) -> str:
+    """A member's path with forward slashes. It is a label, and not safe to write to."""
+    name = member.filename
+    if not name.isascii() and not member.flag_bits & _UTF8_NAME and name == member.orig_filename:
+        from bs4.dammit import UnicodeDammit
+
+        # macOS writes UTF-8 names without setting the flag that says so.
+        name = UnicodeDammit(name.encode("cp437"), user_encodings=["utf-8", "cp437"]).unicode_markup or name
+    return name.replace("\\", "/")
+
+
+def read_member(archive: ZipFile, member: ZipInfo) -> bytes:
+    """A member's bytes, and never more of them than its header declares."""
+    if member.flag_bits & _ENCRYPTED:
+        raise InputError("this file has a password. Unpack the zip and name the folder.", "bad-zip")
+    # zipfile can bound what it inflates, but not what bzip2 or LZMA expand to.
+    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        message = "this file is not compressed by the usual Deflate. Unpack the zip and name the folder."
+        raise InputError(message, "bad-zip")
+    try:
+        with archive.open(member) as file:
+            return file.read(member.file_size)
+    except _DAMAGE:
+        message = "this file is damaged inside its zip. Copy the zip or make it again."
+        raise InputError(message, "bad-zip") from None
+
+
+class _CountingReader(io.BufferedReader):
+    """Refuses a directory of millions of entries before zipfile builds an object for each."""
+
+    def __init__(self, path: Path, limits: Limits) -> None:
+        super().__init__(io.FileIO(path))
+        self.limits = limits
+        self.counting = True
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        # Loose, since folders have entries too. The exact count follows.
+        if self.counting and data.count(b"PK\x01\x02") > 2 * self.limits.max_zip_files + 2000:
+            raise _too_many(self.limits)
+        return data
+
+
+def _too_many(limits: Limits) -> LimitError:
+    return LimitError(
+        f"this zip holds more than {limits.max_zip_files:,} files. "
+        "Split it, or raise PIANOPRINT_MAX_ZIP_FILES.",
+        "zip-too-many-files",
+    )
