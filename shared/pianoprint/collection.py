@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from pianoprint.attribution.answer import Attribution
-from pianoprint.attribution.attribute import attribute_recording
+from pianoprint.attribution.attribute import attribute_recording, shortlist_of
 from pianoprint.errors import InputError
 from pianoprint.files import Source, find_midi, read_sources
-from pianoprint.names import find_performers
 from pianoprint.performance.recording import read_recording
 from pianoprint.settings import Settings, read_settings
 from pianoprint.store.registry import Registry
@@ -39,6 +38,7 @@ class Result:
             cells |= answer.input.model_dump() | {
                 "performer": answer.performer,
                 "confidence": answer.confidence,
+                "certainty": answer.certainty,
                 "mixed": str(answer.mixed).lower(),
                 "reasons": " | ".join(answer.reasons),
                 "warnings": " | ".join(answer.warnings),
@@ -55,7 +55,7 @@ def row_header(places: int) -> list[str]:
     ranking = [f"{what}_{place + 1}" for place in range(places) for what in ("performer", "probability")]
     notes = ["reasons", "warnings", "error"]
     heard = ["notes", "seconds", "sha256", "model", "version"]
-    return ["file", "performer", "confidence", "mixed", *ranking, *notes, *heard]
+    return ["file", "performer", "confidence", "certainty", "mixed", *ranking, *notes, *heard]
 
 
 class Collection:
@@ -80,7 +80,7 @@ class Collection:
         self._workers = max(1, min(_cores(), len(self._sources)))
         threads = 0 if self._workers == 1 else _cores() // self._workers
         self.model = Registry(self._settings.home, threads=threads).load(model)
-        places = find_performers(candidates, self.model.performers, model=self.model.name)
+        places = shortlist_of(self.model, candidates).tolist() if candidates else []
         self.candidates = [self.model.performers[place] for place in places]
 
     def __len__(self) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
@@ -112,12 +113,10 @@ def _in_full(result: Result) -> None:
         say(f"  warning: {warning}")
     say_table([(ranked.performer, f"{ranked.probability:.3f}") for ranked in answer.ranking], indent="    ")
     if answer.mixed:
-        say("  The player changes:")
-        rows = [
-            (f"{_clock(part.start)} to {_clock(part.end)}", part.performer, f"{part.probability:.3f}")
-            for part in answer.segments
-        ]
-        say_table(rows, words=2, indent="    ")
+        say("  Nearest in each part:")
+        for performer, group in groupby(answer.segments, key=lambda segment: segment.performer):
+            segments = list(group)
+            say(f"    {_clock(segments[0].start)} to {_clock(segments[-1].end)}  {performer}")
 
 
 def _clock(seconds: float) -> str:

@@ -13,7 +13,7 @@ from pianoprint_services.cli.output import remark, say, say_json, say_table, sta
 from pianoprint_services.cli.progress import progress
 
 if TYPE_CHECKING:
-    from pianoprint.evaluation.figures import Evaluation
+    from pianoprint.evaluation.figures import Evaluation, Score
 
 
 @click.command()
@@ -90,7 +90,7 @@ def _json(evaluation: Evaluation) -> None:
 def _csv(evaluation: Evaluation) -> None:
     figures = ("accuracy", "accuracy_low", "accuracy_high", "top5", "top5_low", "top5_high")
     write = start_csv(("group", "name", "recordings", *figures))
-    groups = {
+    groups: dict[str, dict[str, Score]] = {
         "overall": {"": evaluation},
         "context": evaluation.by_context,
         "length": evaluation.by_length,

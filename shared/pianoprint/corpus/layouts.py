@@ -41,7 +41,7 @@ def _merge_spellings(entries: list[Entry]) -> list[Entry]:
     groups = defaultdict(list)
     for spelling in counts:
         groups[name_key(spelling)].append(spelling)
-    chosen = {}
+    chosen: dict[str, str] = {}
     for spellings in groups.values():
         # Spoken order, capitals and accents first: they can be dropped later but not put back.
         best = max(
