@@ -1,7 +1,22 @@
 """Tell who is playing a piano recording, how sure that is, and why."""
 
 import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pianoprint.attribution.attribute import attribute as attribute
+    from pianoprint.collection import attribute_paths as attribute_paths
+
+_HOMES = {"attribute": "pianoprint.attribution.attribute", "attribute_paths": "pianoprint.collection"}
 
 # Both libraries report usage by default, and read these switches when they are first imported.
 os.environ["BENTOML_DO_NOT_TRACK"] = "true"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command line can print its help without loading NumPy."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

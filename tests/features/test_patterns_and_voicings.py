@@ -102,7 +102,7 @@ def test_skyline_finds_the_melody_that_the_papers_first_author_marked(reference)
 
 def test_report_lists_the_commonest_first():
     played = chords([60, 63, 67], [60, 64, 67], [62, 66, 69])
-    report = describe(Recording(played, Changes(), [], "abc"))
+    report = describe(Recording(played, Changes(), [], "abc", played))
     assert [(shape.intervals, shape.count, shape.first_at) for shape in report.voicings] == [
         ([0, 4, 7], 2, 1),
         ([0, 3, 7], 1, 0),
@@ -113,5 +113,5 @@ def test_report_lists_the_commonest_first():
 
 
 def test_report_of_no_notes_is_empty():
-    report = describe(Recording(chords(), Changes(), [], "abc"))
+    report = describe(Recording(chords(), Changes(), [], "abc", chords()))
     assert (report.summary, report.melody, report.patterns, report.voicings) == (None, [], [], [])

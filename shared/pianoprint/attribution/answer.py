@@ -15,8 +15,8 @@ class Ranked(BaseModel):
 class Segment(BaseModel):
     start: float = Field(description="Seconds from the start of the file.")
     end: float
-    performer: str
-    probability: float
+    performer: str = Field(description="Who plays the stretch that this segment lies in.")
+    probability: float = Field(description="Of that performer, from this segment alone.")
 
 
 class ModelVersion(BaseModel):
@@ -26,13 +26,14 @@ class ModelVersion(BaseModel):
 
 class Input(BaseModel):
     sha256: str = Field(description="Of the file as it was sent.")
-    notes: int = Field(description="Notes heard, after cleanup, between start and end.")
+    notes: int = Field(description="Notes heard between start and end.")
     seconds: float = Field(description="From the first of those notes to the last release.")
 
 
 class Attribution(BaseModel):
     performer: str | None = Field(description="The first of the ranking, or null when confidence is none.")
     confidence: Confidence
+    certainty: float = Field(description="The chance that the first ranked is right, allowing for strangers.")
     reasons: list[str] = Field(description="Why the confidence is not higher.")
     mixed: bool = Field(description="Whether the player changes during the recording; see the segments.")
     ranking: list[Ranked]

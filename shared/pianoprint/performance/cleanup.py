@@ -1,8 +1,9 @@
 """Removes the usual faults of automatic transcription, by the rules of Cheston and others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from pianoprint.performance.notes import Performance
@@ -35,6 +36,9 @@ class Cleaned:
 
     performance: Performance
     changes: Changes
+    # Without the merge. A transcriber ends a pedalled note just as its key is struck again, so that rule also
+    # swallows one real note in ten, and the file's tick resolution decides which.
+    struck: Performance
 
 
 def clean(performance: Performance) -> Cleaned:
@@ -47,16 +51,22 @@ def clean(performance: Performance) -> Cleaned:
     audible = playable & (performance.offset - performance.onset >= SHORTEST_NOTE - TOLERANCE)
     notes = performance if audible.all() else performance[audible]
     merged = _merge_false_triggers(notes)
-    too_long = merged.offset - merged.onset > LONGEST_NOTE + TOLERANCE
-    offset = np.where(too_long, merged.onset + LONGEST_NOTE, merged.offset)
     in_range = int(np.count_nonzero(playable))
     changes = Changes(
         out_of_range=len(performance) - in_range,
         too_short=in_range - len(notes),
         merged=len(notes) - len(merged),
-        clamped=int(np.count_nonzero(too_long)),
+        clamped=int(np.count_nonzero(_too_long(merged))),
     )
-    return Cleaned(Performance(merged.onset, offset, merged.pitch, merged.velocity), changes)
+    return Cleaned(_clamp(merged), changes, _clamp(notes))
+
+
+def _too_long(notes: Performance) -> NDArray[np.bool_]:
+    return notes.offset - notes.onset > LONGEST_NOTE + TOLERANCE
+
+
+def _clamp(notes: Performance) -> Performance:
+    return replace(notes, offset=np.where(_too_long(notes), notes.onset + LONGEST_NOTE, notes.offset))
 
 
 def _merge_false_triggers(notes: Performance) -> Performance:

@@ -22,6 +22,7 @@ class Recording:
     changes: Changes
     warnings: list[str]
     sha256: str
+    struck: Performance  # with repeated notes left unmerged, which is what scorers are given
 
 
 def read_recording(
@@ -43,7 +44,8 @@ def read_recording(
         warnings = [*warnings, "Cleanup left no notes: all are under 10 ms or outside the piano's range."]
     elif not len(performance):
         warnings = [*warnings, "No note begins between start and end."]
-    return Recording(performance, cleaned.changes, warnings, hashlib.sha256(data).hexdigest())
+    sha256 = hashlib.sha256(data).hexdigest()
+    return Recording(performance, cleaned.changes, warnings, sha256, cleaned.struck.between(start, end))
 
 
 def _check_span(start: float | None, end: float | None) -> None:

@@ -1,0 +1,143 @@
+"""From a recording to its attribution."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pianoprint.attribution.answer import Attribution, Input, ModelVersion, Ranked, Segment
+from pianoprint.attribution.calibration import FEWEST_NOTES, Floats
+from pianoprint.attribution.hearing import Hearing
+from pianoprint.attribution.model import PerformerModel
+from pianoprint.attribution.timeline import stretches
+from pianoprint.attribution.verdict import FEWEST_SECONDS, Verdict, doubts, judge, too_short
+from pianoprint.errors import InputError
+from pianoprint.names import find_performers
+from pianoprint.performance.recording import Recording, read_recording
+from pianoprint.settings import read_settings
+from pianoprint.store.registry import Registry
+
+Stretches = list[tuple[slice, Verdict]]
+
+
+def attribute(
+    midi: bytes | str | os.PathLike[str],
+    *,
+    model: str = "default",
+    candidates: Sequence[str] = (),
+    top: int = 5,
+    start: float | None = None,
+    end: float | None = None,
+) -> Attribution:
+    """Name the performer of a MIDI file, given as its bytes or its path. `start` and `end` are seconds."""
+    settings = read_settings()
+    if not isinstance(midi, bytes):
+        with Path(midi).open("rb") as file:
+            midi = file.read(settings.max_midi_bytes + 1)
+    recording = read_recording(midi, start=start, end=end, limits=settings)
+    return attribute_recording(
+        recording, _registry(settings.home).load(model), candidates=candidates, top=top
+    )
+
+
+@lru_cache(maxsize=1)
+def _registry(home: Path) -> Registry:
+    return Registry(home)
+
+
+def attribute_recording(
+    recording: Recording, model: PerformerModel, *, candidates: Sequence[str] = (), top: int = 5
+) -> Attribution:
+    """Rank the model's performers, or a shortlist of them, for one recording."""
+    if top < 1:
+        raise InputError(f"top is {top}. Ask for one performer or more.")
+    shortlist = shortlist_of(model, candidates)
+    notes = recording.struck
+    if not len(notes):
+        raise InputError(" ".join(["There are no notes to judge.", *recording.warnings[-1:]]), "no-notes")
+    hearing = Hearing.of(notes, model.scorer)
+    [verdict] = judge(model, *hearing.together(), shortlist)
+    evidence, heard = hearing.each()
+    scores = model.scorer.score(evidence)
+    players = _players(model, hearing, model.calibration.log_probabilities(scores, heard), shortlist)
+
+    if too_short(len(notes), notes.seconds):
+        verdict = replace(verdict, certainty=0.0)
+        reasons = [
+            f"Too short: {len(notes)} notes in {notes.seconds:.1f} s. "
+            f"At least {FEWEST_NOTES} notes and {FEWEST_SECONDS:g} s are needed."
+        ]
+    elif players:
+        verdict, reasons = replace(verdict, certainty=0.0), [_mixed(model, hearing, players)]
+    else:
+        reasons = doubts(model, verdict, model.calibration.level(verdict.certainty), len(notes))
+    confidence = model.calibration.level(verdict.certainty)
+    ranking = [
+        Ranked(performer=model.performers[place], probability=round(float(probability), 6))
+        for place, probability in zip(verdict.order[:top], verdict.probabilities, strict=False)
+    ]
+    chances = np.zeros(scores.shape)
+    chances[:, shortlist] = np.exp(model.calibration.log_probabilities(scores[:, shortlist], heard))
+    return Attribution(
+        performer=None if confidence == "none" else ranking[0].performer,
+        confidence=confidence,
+        certainty=round(verdict.certainty, 4),
+        reasons=reasons,
+        mixed=bool(players),
+        ranking=ranking,
+        segments=_segments(model, hearing, chances, players or [(slice(0, len(scores)), verdict)]),
+        model=ModelVersion(name=model.name, version=model.version),
+        input=Input(sha256=recording.sha256, notes=len(notes), seconds=round(notes.seconds, 3)),
+        warnings=recording.warnings,
+    )
+
+
+def shortlist_of(model: PerformerModel, candidates: Sequence[str]) -> NDArray[np.int64]:
+    """The candidates' places among the model's performers; everyone's, if there are no candidates."""
+    asked = [candidates] if isinstance(candidates, str) else candidates
+    return np.array(
+        find_performers(asked, model.performers, model=model.name) or range(len(model.performers))
+    )
+
+
+def _players(
+    model: PerformerModel, hearing: Hearing, log_probabilities: Floats, shortlist: NDArray[np.int64]
+) -> Stretches:
+    """Each player's stretch of a mixed tape, or nothing where one player explains it all."""
+    spans = stretches(log_probabilities)
+    if len(spans) == 1:
+        return []
+    evidence, heard = hearing.together(spans)
+    open_verdicts = judge(model, evidence, heard, np.arange(len(model.performers)))
+    # A stranger resembles one pianist and then another without being either, and that is no change of player.
+    named = {v.nearest for v in open_verdicts if v.certainty >= model.calibration.low}
+    if len(named) < 2:
+        return []
+    return list(zip(spans, judge(model, evidence, heard, shortlist), strict=True))
+
+
+def _mixed(model: PerformerModel, hearing: Hearing, players: Stretches) -> str:
+    parts = []
+    for span, verdict in players[:6]:
+        known = verdict.certainty >= model.calibration.low
+        name = model.performers[verdict.order[0]] if known else "someone else"
+        parts.append(f"{name} from {hearing.start[span.start]:.0f} s")
+    more = ", and more" if len(players) > len(parts) else ""
+    return f"Mixed: the player changes ({', '.join(parts)}{more}). Attribute each part with start and end."
+
+
+def _segments(model: PerformerModel, hearing: Hearing, chances: Floats, players: Stretches) -> list[Segment]:
+    return [
+        Segment(
+            start=round(float(hearing.start[i]), 3),
+            end=round(float(hearing.end[i]), 3),
+            performer=model.performers[verdict.order[0]],
+            probability=round(float(chances[i, verdict.order[0]]), 6),
+        )
+        for span, verdict in players
+        for i in range(span.start, span.stop)
+    ]

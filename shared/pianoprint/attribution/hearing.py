@@ -1,0 +1,44 @@
+"""One pass of a model over a performance, from which any part of it can be judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pianoprint.attribution.calibration import Floats, conditions
+from pianoprint.performance.fidelity import on_grid
+from pianoprint.performance.notes import Performance
+from pianoprint.scorers import Evidence, Scorer
+
+SEGMENT_SECONDS = 30.0  # the paper's clip
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """Passages are equal spans of time from the first note. Those with no note are left out."""
+
+    evidence: Evidence
+    start: Floats
+    end: Floats
+    notes: NDArray[np.int64]
+    coarse: bool
+
+    @classmethod
+    def of(cls, performance: Performance, scorer: Scorer, *, seconds: float = SEGMENT_SECONDS) -> Self:
+        first = performance.onset[0]
+        place = ((performance.onset - first + 3e-4) // seconds).astype(np.int64)
+        bounds = np.flatnonzero(np.diff(place, prepend=-1, append=-1))
+        start = first + seconds * place[bounds[:-1]]
+        end = np.minimum(start + seconds, performance.offset.max())
+        return cls(scorer.listen(performance, bounds), start, end, np.diff(bounds), on_grid(performance))
+
+    def each(self) -> tuple[Evidence, Floats]:
+        """The evidence and the conditions of every passage alone."""
+        return self.evidence, conditions(self.notes, self.coarse)
+
+    def together(self, spans: Sequence[slice] = (slice(None),)) -> tuple[Evidence, Floats]:
+        """The evidence and the conditions of each span of passages; by default, of the whole."""
+        evidence = np.vstack([self.evidence[span].sum(axis=0) for span in spans])
+        return evidence, conditions([self.notes[span].sum() for span in spans], self.coarse)

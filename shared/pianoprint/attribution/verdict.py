@@ -1,0 +1,64 @@
+"""What a model makes of some stretch of music, and why it is not surer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pianoprint.attribution.answer import Confidence
+from pianoprint.attribution.calibration import FEWEST_NOTES, Floats
+from pianoprint.attribution.model import PerformerModel
+from pianoprint.scorers import Evidence
+
+FEWEST_SECONDS = 5.0
+BRIEF_NOTES = 400  # under a minute of ordinary playing
+CLOSE = 0.25  # the second's probability against the first's
+
+
+@dataclass(frozen=True)
+class Verdict:
+    order: NDArray[np.int64]  # the shortlist, best first
+    probabilities: Floats  # in that order, among the shortlist
+    certainty: float
+    nearest: int  # of everyone that the model knows
+    unlike: bool  # unlike any music in the training corpus
+
+
+def judge(
+    model: PerformerModel, evidence: Evidence, heard: Floats, shortlist: NDArray[np.int64]
+) -> list[Verdict]:
+    """A verdict for each row of evidence."""
+    scores, strangeness = model.scorer.score(evidence), model.scorer.strangeness(evidence)
+    orders = shortlist[np.argsort(-scores[:, shortlist], axis=1, kind="stable")]
+    ranked = np.take_along_axis(scores, orders, axis=1)
+    probabilities = np.exp(model.calibration.log_probabilities(ranked, heard))
+    certainty = model.calibration.certainty(scores, orders[:, 0], heard, strangeness)
+    unlike = strangeness > model.calibration.strangest
+    rows = zip(orders, probabilities, certainty * ~unlike, scores.argmax(axis=1), unlike, strict=True)
+    return [Verdict(order, p, float(sure), int(nearest), bool(odd)) for order, p, sure, nearest, odd in rows]
+
+
+def too_short(notes: int, seconds: float) -> bool:
+    return notes < FEWEST_NOTES or seconds < FEWEST_SECONDS
+
+
+def doubts(model: PerformerModel, verdict: Verdict, level: Confidence, notes: int) -> list[str]:
+    """Why the confidence is below `high`, in an archivist's words."""
+    if level == "high":
+        return []
+    if verdict.unlike:
+        return ["Like nobody the model knows: this is unlike any of the music that it was trained on."]
+    names = [model.performers[place] for place in verdict.order[:2]]
+    reasons = []
+    if verdict.nearest != verdict.order[0]:
+        nearest = model.performers[verdict.nearest]
+        reasons.append(f"The player may be none of the candidates: {nearest}, who is not one, fits better.")
+    elif len(names) > 1 and verdict.probabilities[1] > CLOSE * verdict.probabilities[0]:
+        reasons.append(f"Too close: {names[0]} and {names[1]} fit almost equally well.")
+    if level == "none":
+        reasons.append("Like nobody the model knows closely enough to give a name.")
+    elif not reasons:
+        reasons.append(f"{names[0]} fits best, but a player whom the model does not know could fit as well.")
+    if notes < BRIEF_NOTES:
+        reasons.append(f"Little music: only {notes} notes were heard.")
+    return reasons

@@ -1,0 +1,44 @@
+"""Scorers turn notes into a score for each performer. There is one for each kind of model."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pianoprint.errors import InputError
+from pianoprint.performance.notes import Performance
+from pianoprint.store.folder import ModelFolder
+
+# A NumPy or SciPy sparse array with a row for each passage. Rows add up: the sum of some rows is the evidence
+# of those passages heard together, so any part of a recording can be scored without listening again.
+Evidence = Any
+Floats = NDArray[np.floating[Any]]
+
+KINDS = {"notes": "pianoprint.scorers.notes"}
+
+
+class Scorer(Protocol):
+    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Evidence:
+        """Evidence for each passage, where passage `i` is the notes `bounds[i]:bounds[i + 1]`.
+
+        The bounds rise strictly, from 0 to the number of notes.
+        """
+
+    def score(self, evidence: Evidence) -> Floats:
+        """Shape (rows, performers). Higher is likelier, on a scale that the calibration knows."""
+
+    def strangeness(self, evidence: Evidence) -> Floats:
+        """Shape (rows,). Higher means less like any music in the training corpus."""
+
+
+def load_scorer(folder: ModelFolder, *, threads: int) -> Scorer:
+    """Import only the scorer that this model needs, so that a cold start stays short."""
+    kind = folder.manifest.kind
+    if kind not in KINDS:
+        raise InputError(
+            f'This release cannot run a model of kind "{kind}". Upgrade pianoprint.', "damaged-model"
+        )
+    load: Callable[[ModelFolder, int], Scorer] = import_module(KINDS[kind]).load
+    return load(folder, threads)

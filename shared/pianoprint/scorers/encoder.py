@@ -1,0 +1,83 @@
+"""The note towers of a model, which turn passages into summed features."""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pianoprint.performance.fidelity import on_grid
+from pianoprint.performance.notes import Performance
+from pianoprint.scorers.graphs import Graph
+
+BLOCK = 4096  # notes run at once: memory stays flat on a long tape, and float32 keeps its milliseconds
+STRIDE = 16  # every tower's own stride divides this
+LONGEST_REST = 10.0  # seconds: the towers tell no longer silences apart
+# Times on a whole number of milliseconds would sit exactly between two slots, where rounding error decides.
+OFF_THE_EDGE = 3e-4  # seconds
+
+
+class Encoder:
+    """Towers by name. The one called `fine` hears nothing of a recording that is on the coarse grid."""
+
+    def __init__(self, graphs: Mapping[str, bytes], *, threads: int) -> None:
+        self._graphs = {name: Graph(data) for name, data in graphs.items()}
+        # Whole towers side by side use the cores better than threads inside each small convolution.
+        self._pool = ThreadPoolExecutor(threads or os.cpu_count()) if threads != 1 else None
+        probe = np.ones((1, STRIDE, 4), np.float32)
+        edges = np.cumsum([0, *(graph(notes=probe).shape[2] + 1 for graph in self._graphs.values())])
+        self._columns = {name: slice(*pair) for name, pair in zip(graphs, pairwise(edges), strict=True)}
+        self.width = int(edges[-1])
+
+    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> NDArray[np.float32]:
+        """Shape (passages, width): each tower's features summed over the notes, and how many it heard."""
+        columns = dict(self._columns)
+        if on_grid(performance):
+            columns.pop("fine", None)
+        cuts = np.linspace(0, len(performance), -(-len(performance) // BLOCK) + 1).astype(int)
+        work = [(name, first, last) for first, last in pairwise(cuts) for name in columns]
+
+        def hear(job: tuple[str, int, int]) -> tuple[int, NDArray[np.float32]]:
+            name, first, last = job
+            return self._hear(name, performance[first:last], bounds - first)
+
+        evidence = np.zeros((len(bounds) - 1, self.width), np.float32)
+        heard = self._pool.map(hear, work) if self._pool and len(work) > 1 else map(hear, work)
+        for (name, _, _), (passage, sums) in zip(work, heard, strict=True):
+            evidence[passage : passage + len(sums), columns[name]] += sums
+        return evidence
+
+    def means(
+        self, evidence: NDArray[np.float32]
+    ) -> dict[str, tuple[NDArray[np.float32], NDArray[np.bool_]]]:
+        """For each tower, its mean features (rows, features) and whether it heard anything (rows,)."""
+        sums = {name: evidence[:, columns] for name, columns in self._columns.items()}
+        return {name: (s[:, :-1] / np.maximum(s[:, -1:], 1), s[:, -1] > 0.5) for name, s in sums.items()}
+
+    def _hear(
+        self, name: str, block: Performance, bounds: NDArray[np.int64]
+    ) -> tuple[int, NDArray[np.float32]]:
+        """The first passage that this block reaches, and the sums for it and those after."""
+        notes = tower_input(block)
+        steps = self._graphs[name](notes=notes)[0]
+        steps = np.column_stack((steps, np.ones(len(steps), np.float32)))
+        stride = notes.shape[1] // len(steps)
+        first = int(np.searchsorted(bounds, 0, side="right")) - 1
+        inner = bounds[(bounds > 0) & (bounds < len(block))]
+        # A step stands for `stride` notes, and is shared between passages in proportion.
+        pieces = np.union1d(np.arange(0, len(block), stride), inner)
+        weighted = steps[pieces // stride] * np.diff(pieces, append=len(block)).astype(np.float32)[:, None]
+        starts = np.searchsorted(pieces, [0, *inner, len(block)])
+        return first, np.stack([weighted[a:b].sum(axis=0) for a, b in pairwise(starts)])
+
+
+def tower_input(block: Performance) -> NDArray[np.float32]:
+    """Shape (1, notes, 4), timed from the first note, and going round again to fill the last stride."""
+    index = np.arange(len(block) + -len(block) % STRIDE) % len(block)
+    gap = np.diff(block.onset, prepend=block.onset[0] - 0.5)
+    gap = np.where(gap > LONGEST_REST, LONGEST_REST + gap % 1, gap)[index]  # whole seconds keep the grid
+    onset = np.cumsum(gap) - gap[0] + OFF_THE_EDGE
+    columns = (onset, onset + (block.offset - block.onset)[index], block.pitch[index], block.velocity[index])
+    return np.stack(columns, axis=1, dtype=np.float32)[None]

@@ -1,0 +1,80 @@
+"""A model as an immutable folder: a manifest, ONNX graphs and plain arrays."""
+
+import hashlib
+import io
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from pianoprint.errors import InputError
+from pianoprint.store.manifest import FORMAT_VERSION, Manifest
+
+MANIFEST = "manifest.json"
+Arrays = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    manifest: Manifest
+    version: str  # a hash of the manifest, and so, through its checksums, of every file
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        try:
+            text = (path / MANIFEST).read_bytes()
+            stored = json.loads(text)["format_version"]
+            if stored > FORMAT_VERSION:
+                raise InputError(
+                    f"This model has format {stored}, and this release reads up to {FORMAT_VERSION}. "
+                    "Upgrade pianoprint.",
+                    "damaged-model",
+                )
+            manifest = Manifest.model_validate_json(text)
+        except (OSError, KeyError, TypeError, UnicodeError, json.JSONDecodeError, ValidationError) as error:
+            raise damaged(f"its {MANIFEST} is missing or cannot be read") from error
+        return cls(path, manifest, hashlib.sha256(text).hexdigest()[:12])
+
+    def has(self, name: str) -> bool:
+        return name in self.manifest.checksums
+
+    def read(self, name: str) -> bytes:
+        """One file's bytes, checked against the manifest."""
+        if not self.has(name) or Path(name).name != name or not (self.path / name).is_file():
+            raise damaged(f'it has no file "{name}"')
+        data = (self.path / name).read_bytes()
+        if hashlib.sha256(data).hexdigest() != self.manifest.checksums[name]:
+            raise damaged(f'"{name}" does not match its checksum')
+        return data
+
+    def arrays(self, name: str) -> Arrays:
+        with np.load(io.BytesIO(self.read(name)), allow_pickle=False) as file:
+            return dict(file)
+
+
+def damaged(why: str) -> InputError:
+    return InputError(f"The model is damaged: {why}. Train or import it again.", "damaged-model")
+
+
+def array_bytes(arrays: Arrays) -> bytes:
+    """The content of an `.npz` file."""
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def write_model(path: Path, manifest: Manifest, files: Mapping[str, bytes]) -> ModelFolder:
+    """Write a new folder. The manifest goes last, so an unfinished folder is not a model."""
+    path.mkdir(parents=True)
+    for name, data in files.items():
+        (path / name).write_bytes(data)
+    checksums = {name: hashlib.sha256(data).hexdigest() for name, data in sorted(files.items())}
+    text = manifest.model_copy(update={"checksums": checksums}).model_dump_json(indent=1)
+    (path / MANIFEST).write_bytes(text.encode() + b"\n")
+    return ModelFolder.open(path)
