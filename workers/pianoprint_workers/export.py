@@ -1,0 +1,62 @@
+"""From torch to ONNX, checked against torch before anything is kept."""
+
+import logging
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from numpy.typing import NDArray
+from onnx import numpy_helper
+from torch import nn
+
+from pianoprint.scorers.graphs import Graph
+
+TOLERANCE = 0.01  # of the output's size: weights are stored at half precision
+Example = Mapping[str, NDArray[Any]]
+
+
+def export(network: nn.Module, examples: Sequence[Example], free: Mapping[str, Mapping[int, Any]]) -> bytes:
+    """The network as ONNX. The first example is traced and all are checked; `free` gives the axes that vary."""
+    network = network.cpu().float().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network,
+            tuple(map(torch.from_numpy, examples[0].values())),
+            input_names=list(examples[0]),
+            dynamic_shapes=tuple(free.get(name) for name in examples[0]),
+            opset_version=18,
+            verbose=False,
+        )
+    assert program is not None
+    data = _compact(program.model_proto).SerializeToString()
+    graph = Graph(data, threads=0)
+    for example in examples:
+        with torch.no_grad():
+            expected = network(*map(torch.from_numpy, example.values())).numpy()
+        error = np.linalg.norm(graph(**example) - expected) / (np.linalg.norm(expected) + 1e-9)
+        if not error <= TOLERANCE:
+            raise RuntimeError(f"The exported graph differs from the trained network by {error:.1%}.")
+    return bytes(data)
+
+
+def _compact(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Halve the weights on disk, and drop the exporter's notes, which name the trainer's own folders."""
+    graph = model.graph
+    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        del part.metadata_props[:]
+    del graph.value_info[:]
+    for tensor in graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT and np.prod(tensor.dims) > 1000:
+            name = tensor.name
+            tensor.CopyFrom(
+                numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), f"{name}.half")
+            )
+            # ONNX Runtime folds this when it loads the graph, so the arithmetic stays float32.
+            graph.node.insert(
+                0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
+            )
+    return model

@@ -1,0 +1,108 @@
+"""The optimisation loop that every network shares: schedule, mixed precision, checkpoints and progress."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+Progress = Callable[[int, float], None]  # steps done, and the latest loss
+REPORT_SECONDS = 1.0
+CHECKPOINT_SECONDS = 20.0
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    rate: float = 3e-3
+    decay: float = 0.1
+
+    def rate_at(self, step: int) -> float:
+        """A short warm-up, then a cosine down to nothing."""
+        warm = min(1.0, (step + 1) / (0.03 * self.steps + 1))
+        return self.rate * warm * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def replayed(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
+    """Record a step as a CUDA graph: a small network otherwise waits on Python to launch its kernels."""
+    side = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        for _ in range(3):
+            step()
+    torch.cuda.current_stream().wait_stream(side)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        loss = step()
+
+    def replay() -> Tensor:
+        graph.replay()
+        return loss
+
+    return replay
+
+
+def optimise(
+    network: nn.Module,
+    loss_of_batch: Callable[[], Tensor],
+    schedule: Schedule,
+    *,
+    checkpoint: Path | None = None,
+    progress: Progress = lambda step, loss: None,
+) -> None:
+    """Train `network` in place with AdamW, going on from `checkpoint` if it exists."""
+    device = next(network.parameters()).device
+    on_gpu = device.type == "cuda"
+    torch.backends.cudnn.benchmark = True
+    rate = torch.zeros((), device=device)
+    groups = [
+        {"params": [p for p in network.parameters() if p.dim() > 1], "weight_decay": schedule.decay},
+        {"params": [p for p in network.parameters() if p.dim() <= 1], "weight_decay": 0.0},
+    ]
+    optimiser = torch.optim.AdamW(groups, lr=rate, betas=(0.9, 0.98), fused=True, capturable=on_gpu)
+    done = 0
+    if checkpoint and checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=device, weights_only=True)
+        network.load_state_dict(saved["network"])
+        optimiser.load_state_dict(
+            saved["optimiser"] | {"param_groups": optimiser.state_dict()["param_groups"]}
+        )
+        for group in optimiser.param_groups:
+            group["lr"] = rate
+        done = saved["done"]
+        torch.manual_seed(torch.initial_seed() + done)  # or the first batches would be drawn again
+
+    def step() -> Tensor:
+        optimiser.zero_grad()
+        with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu, cache_enabled=False):
+            loss = loss_of_batch()
+        loss.backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
+        return loss.detach()
+
+    network.train()
+    run = replayed(step) if on_gpu and done < schedule.steps else step
+    reported = stored = time.monotonic()
+    while done < schedule.steps:
+        rate.fill_(schedule.rate_at(done))
+        loss = run()
+        done += 1
+        now, last = time.monotonic(), done == schedule.steps
+        if checkpoint and (last or now - stored > CHECKPOINT_SECONDS):
+            partial = checkpoint.with_suffix(".partial")
+            torch.save(
+                {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "done": done}, partial
+            )
+            partial.replace(checkpoint)
+            stored = now
+        if last or now - reported > REPORT_SECONDS:
+            progress(done, float(loss))
+            reported = now
+    network.eval()
