@@ -136,9 +136,12 @@ def _map_in_order(work: Callable[[Task], Done], tasks: Iterable[Task], workers: 
         return
     from concurrent.futures import Future, ThreadPoolExecutor
 
+    from threadpoolctl import threadpool_limits
+
     # Threads are enough: most of the time is in ONNX Runtime, which releases the GIL.
     pool = ThreadPoolExecutor(workers)
     pending: deque[Future[Done]] = deque()
+    blas = threadpool_limits(1, user_api="blas")  # NumPy's own threads would spin on the workers' cores
     try:
         for task in tasks:
             pending.append(pool.submit(work, task))
@@ -148,3 +151,4 @@ def _map_in_order(work: Callable[[Task], Done], tasks: Iterable[Task], workers: 
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+        blas.restore_original_limits()
