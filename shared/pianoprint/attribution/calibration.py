@@ -21,8 +21,8 @@ def conditions(notes: ArrayLike, coarse: ArrayLike) -> Floats:
     return np.column_stack((np.ones_like(amount), amount, amount**2, np.broadcast_to(coarse, amount.shape)))
 
 
-def signs(scores: Floats, chosen: NDArray[np.int64], heard: Floats, strangeness: Floats) -> Floats:
-    """The signs that the chosen performer of each hearing is the right one: shape (hearings, 9).
+def signs(scores: Floats, chosen: NDArray[np.int64], heard: Floats, cues: Floats) -> Floats:
+    """The signs that the chosen performer of each hearing is the right one: shape (hearings, 10).
 
     The lead is over every performer the model knows, so a shortlist cannot make a poor match look good.
     """
@@ -31,7 +31,7 @@ def signs(scores: Floats, chosen: NDArray[np.int64], heard: Floats, strangeness:
     others[rows, chosen] = -np.inf
     match = scores[rows, chosen]
     lead = match - others.max(axis=1)
-    return np.column_stack((heard, match, lead, match * heard[:, 1], lead * heard[:, 1], strangeness))
+    return np.column_stack((heard, match, lead, match * heard[:, 1], lead * heard[:, 1], cues))
 
 
 class Calibration(BaseModel):
@@ -50,11 +50,9 @@ class Calibration(BaseModel):
         logits -= logits.max(axis=1, keepdims=True)
         return np.asarray(logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)))
 
-    def certainty(
-        self, scores: Floats, chosen: NDArray[np.int64], heard: Floats, strangeness: Floats
-    ) -> Floats:
+    def certainty(self, scores: Floats, chosen: NDArray[np.int64], heard: Floats, cues: Floats) -> Floats:
         """The chance that each chosen performer is right, allowing that the player may be a stranger."""
-        odds = signs(scores, chosen, heard, strangeness) @ self.trust
+        odds = signs(scores, chosen, heard, cues) @ self.trust
         among_known = np.exp(self.log_probabilities(scores, heard)[np.arange(len(scores)), chosen])
         return np.asarray(np.minimum((1 + np.tanh(odds / 2)) / 2, among_known))
 

@@ -28,12 +28,12 @@ def judge(
     model: PerformerModel, evidence: Evidence, heard: Floats, shortlist: NDArray[np.int64]
 ) -> list[Verdict]:
     """A verdict for each row of evidence."""
-    scores, strangeness = model.scorer.score(evidence), model.scorer.strangeness(evidence)
+    scores, cues = model.scorer.score(evidence), model.scorer.cues(evidence)
     orders = shortlist[np.argsort(-scores[:, shortlist], axis=1, kind="stable")]
     ranked = np.take_along_axis(scores, orders, axis=1)
     probabilities = np.exp(model.calibration.log_probabilities(ranked, heard))
-    certainty = model.calibration.certainty(scores, orders[:, 0], heard, strangeness)
-    unlike = strangeness > model.calibration.strangest
+    certainty = model.calibration.certainty(scores, orders[:, 0], heard, cues)
+    unlike = cues[:, 0] > model.calibration.strangest
     rows = zip(orders, probabilities, certainty * ~unlike, scores.argmax(axis=1), unlike, strict=True)
     return [Verdict(order, p, float(sure), int(nearest), bool(odd)) for order, p, sure, nearest, odd in rows]
 

@@ -29,8 +29,11 @@ class Scorer(Protocol):
     def score(self, evidence: Evidence) -> Floats:
         """Shape (rows, performers). Higher is likelier, on a scale that the calibration knows."""
 
-    def strangeness(self, evidence: Evidence) -> Floats:
-        """Shape (rows,). Higher means less like any music in the training corpus."""
+    def cues(self, evidence: Evidence) -> Floats:
+        """Shape (rows, 2): how unlike the training corpus the music is, and the chance that it is a trio.
+
+        A scorer that cannot tell gives zeros.
+        """
 
 
 def load_scorer(folder: ModelFolder, *, threads: int) -> Scorer:

@@ -45,8 +45,9 @@ class Head:
     def similarity(self, features: Floats) -> Floats:
         return self.embed(features) @ self.performers.T
 
-    def strangeness(self, features: Floats) -> Floats:
-        return np.asarray(np.log(np.mean(((features - self.centre) @ self.whiten) ** 2, axis=1) + 1e-9))
+    def cues(self, features: Floats) -> Floats:
+        strangeness = np.log(np.mean(((features - self.centre) @ self.whiten) ** 2, axis=1) + 1e-9)
+        return np.column_stack((strangeness, 0 * strangeness))
 
 
 class NotesScorer:
@@ -60,9 +61,8 @@ class NotesScorer:
     def score(self, evidence: Floats) -> Floats:
         return self._mean((head.similarity(mean), say) for head, mean, say in self._towers(evidence))
 
-    def strangeness(self, evidence: Floats) -> Floats:
-        each = ((head.strangeness(mean)[:, None], say) for head, mean, say in self._towers(evidence))
-        return self._mean(each)[:, 0]
+    def cues(self, evidence: Floats) -> Floats:
+        return self._mean((head.cues(mean), say) for head, mean, say in self._towers(evidence))
 
     def _towers(self, evidence: Floats) -> Iterable[tuple[Head, Floats, Floats]]:
         for name, (mean, heard) in self.encoder.means(evidence).items():

@@ -1,0 +1,68 @@
+"""Recipes: the named ways to make a model. Checking a request here imports neither torch nor scikit-learn."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from pianoprint.errors import InputError
+from pianoprint_workers.recipes.options import EnrolOptions, NetworkOptions, Options, QuickOptions
+
+if TYPE_CHECKING:
+    from pianoprint_workers.recipes.run import Run
+
+DEFAULT_RECIPE = "quick"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    description: str
+    options: type[Options]
+    module: str  # has `train(run, options) -> Trained`
+    needs_torch: bool = False  # such a recipe uses a GPU where there is one
+
+    def check(self, options: Mapping[str, Any]) -> Options:
+        try:
+            return self.options.model_validate(options)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name = ".".join(map(str, fault["loc"]))
+            why = f"it has {', '.join(self.options.model_fields)}"
+            if fault["type"] != "extra_forbidden":
+                why = f"{fault['input']!r} was given. {fault['msg']}"
+            raise InputError(
+                f'Recipe "{self.name}" cannot take option "{name}": {why}.', "bad-option"
+            ) from None
+
+    def make(self, run: "Run", options: Mapping[str, Any]) -> Path:
+        """Train, calibrate, export and check a model, and return its folder, which lies in `run.work`.
+
+        Called again with the same `run.work` after a crash, it goes on from its checkpoints.
+        """
+        from pianoprint_workers.recipes.finishing import finish
+
+        checked = self.check(options)
+        trained = import_module(f"{__name__}.{self.module}").train(run, checked)
+        return finish(run, trained, recipe=self.name, options=checked)
+
+
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        Recipe("quick", "For a small corpus of any style. Takes about a minute.", QuickOptions, "quick"),
+        Recipe("network", "Trains the default model's networks anew.", NetworkOptions, "network", True),
+        Recipe("enrol", "Adds performers to a model, from three recordings each.", EnrolOptions, "enrol"),
+    )
+}
+
+
+def find_recipe(name: str) -> Recipe:
+    if (key := name.strip().lower()) not in RECIPES:
+        raise InputError(
+            f'No recipe "{name[:100]}". The recipes are: {", ".join(RECIPES)}.', "unknown-recipe"
+        )
+    return RECIPES[key]
