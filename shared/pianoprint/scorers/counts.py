@@ -1,0 +1,52 @@
+"""Habits as a model counts and weighs them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from pianoprint.features.habits import FAMILY_BITS, habit_columns
+from pianoprint.performance.notes import Performance
+
+
+def count_habits(
+    performance: Performance, bounds: NDArray[np.int64], width: int, places: NDArray[Any]
+) -> Any:
+    """Sparse counts (passages, width). `places` gives each habit column's place, or -1 to leave it out."""
+    columns, notes = habit_columns(performance)
+    place = places.take(columns, mode="clip")
+    kept = place >= 0
+    passage = np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))[notes[kept]]
+    ones = np.ones(len(passage), np.float32)
+    return sparse.csr_array((ones, (passage, place[kept])), shape=(len(bounds) - 1, width))
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    columns: NDArray[np.int32]  # the habit columns that are kept, in order
+    rarity: NDArray[np.float32]  # their inverse document frequencies
+
+    @cached_property
+    def _places(self) -> NDArray[np.int32]:
+        places = np.full(int(self.columns.max(initial=0)) + 2, -1, np.int32)  # the last serves all beyond
+        places[self.columns] = np.arange(len(self.columns))
+        return places
+
+    @cached_property
+    def families(self) -> NDArray[np.int32]:
+        return self.columns >> FAMILY_BITS
+
+    def count(self, performance: Performance, bounds: NDArray[np.int64]) -> Any:
+        return count_habits(performance, bounds, len(self.columns), self._places)
+
+    def weigh(self, counts: Any) -> Any:
+        """Square roots times rarity, with each family scaled to length one, so that none outvotes another."""
+        weighed = sparse.csr_array(counts, dtype=np.float32, copy=True)
+        weighed.data = np.sqrt(np.maximum(weighed.data, 0)) * self.rarity[weighed.indices]
+        row = np.repeat(np.arange(weighed.shape[0]), np.diff(weighed.indptr))
+        group = row * (int(self.families.max(initial=0)) + 1) + self.families[weighed.indices]
+        weighed.data /= np.sqrt(np.bincount(group, weighed.data**2) + 1e-12)[group]
+        return weighed
