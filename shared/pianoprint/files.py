@@ -137,5 +137,5 @@ def _check_size(size: int, limits: Limits) -> None:
         raise LimitError(
             f"this file is larger than the limit of {limits.max_midi_bytes:,} bytes. "
             "Split it, or raise PIANOPRINT_MAX_MIDI_BYTES.",
-            "too_large",
+            "too-large",
         )

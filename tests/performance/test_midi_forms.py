@@ -228,9 +228,9 @@ def test_refusal_names_the_cause(cause):
 @pytest.mark.parametrize(
     ("name", "enough", "too_few", "cause"),
     [
-        ("max_midi_bytes", len(PLAIN), len(PLAIN) - 1, "too_large"),
-        ("max_notes", 4, 3, "too_many_notes"),
-        ("max_hours", 20.1 / 3600, 19.9 / 3600, "too_long"),
+        ("max_midi_bytes", len(PLAIN), len(PLAIN) - 1, "too-large"),
+        ("max_notes", 4, 3, "too-many-notes"),
+        ("max_hours", 20.1 / 3600, 19.9 / 3600, "too-long"),
     ],
 )
 def test_limit_is_exact(name, enough, too_few, cause):

@@ -40,7 +40,7 @@ def test_silent_span_is_empty_with_a_warning():
 def test_impossible_span_is_refused(start, end):
     with pytest.raises(InputError) as refusal:
         read_recording(FOUR_NOTES, start=start, end=end)
-    assert refusal.value.cause == "bad_span"
+    assert refusal.value.cause == "bad-span"
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -87,7 +87,7 @@ class Upload:
         if size > self._limit:
             advice = f"Split it, or raise {self._setting}."
             raise LimitError(
-                f"The file is too large: the limit is {self._limit:,} bytes. {advice}", "too_large"
+                f"The file is too large: the limit is {self._limit:,} bytes. {advice}", "too-large"
             )
 
 

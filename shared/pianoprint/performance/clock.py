@@ -22,7 +22,7 @@ class Clock:
             raise InputError(
                 f"The header's time division is 0 ticks per {'frame' if smpte else 'beat'}, "
                 "so the notes have no times. Export the file again.",
-                "bad_division",
+                "bad-division",
             )
         if smpte:  # ticks divide film frames, and tempo events change nothing
             frames = 256 - (division >> 8)

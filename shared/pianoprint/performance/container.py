@@ -60,11 +60,11 @@ def open_container(data: bytes) -> Container:
     else:
         raise LimitError(
             f"The file has more than {MAX_CHUNKS:,} tracks or chunks. Export the piano part alone.",
-            "too_many_events",
+            "too-many-events",
         )
     if not tracks:
         raise InputError(
-            "The file has a MIDI header but no tracks, so no notes. Export it again.", "no_notes"
+            "The file has a MIDI header but no tracks, so no notes. Export it again.", "no-notes"
         )
     if len(tracks) < declared:
         warnings.append(f"The header lists {declared} tracks, but the file holds {len(tracks)}.")
@@ -89,7 +89,7 @@ def _find_header(data: bytes) -> int:
         raise InputError(
             f"This is not MIDI: it begins with {ascii(data[:12])[1:]}, where a MIDI file has 'MThd'. "
             "Export it as a Standard MIDI File (.mid).",
-            "not_midi",
+            "not-midi",
         )
     return header.start()
 

@@ -72,13 +72,13 @@ def read_events(scanner: Scanner, container: Container, limits: Limits) -> Event
             raise LimitError(
                 f"The file has more than {limits.max_notes:,} notes, which is the limit. "
                 "Split it, or raise the max_notes setting.",
-                "too_many_notes",
+                "too-many-notes",
             )
         if events > max_events:
             raise LimitError(
                 f"The file has more than {max_events:,} note and instrument events. "
                 "Split it, or raise the max_notes setting.",
-                "too_many_events",
+                "too-many-events",
             )
 
     tick, status, first, second = (np.concatenate(column) for column in zip(*columns, strict=True))

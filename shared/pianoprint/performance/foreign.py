@@ -6,9 +6,9 @@ from pianoprint.errors import InputError
 
 _TRANSCRIBE = ("audio", "Transcribe it to MIDI first.")
 _UNPACK = ("archive", "Unpack it and use the MIDI files inside.")
-_EXPORT = ("not_midi", "Export it as a Standard MIDI File from the program that made it.")
-_FIND = ("not_midi", "Use a MIDI file (.mid) of the performance.")
-_DOWNLOAD = ("not_midi", "If it was downloaded, the download failed: fetch the MIDI file again.")
+_EXPORT = ("not-midi", "Export it as a Standard MIDI File from the program that made it.")
+_FIND = ("not-midi", "Use a MIDI file (.mid) of the performance.")
+_DOWNLOAD = ("not-midi", "If it was downloaded, the download failed: fetch the MIDI file again.")
 _TEXT = rb"(?:\xef\xbb\xbf)?\s*"
 
 # The first match wins, so a particular kind stands above the general one that holds it.
@@ -33,10 +33,10 @@ _KINDS = (
     (rb".{257}ustar", "a tar archive", _UNPACK),
     (rb"%PDF", "a PDF document", _FIND),
     (rb"\x89PNG|\xff\xd8\xff|GIF8", "an image", _FIND),
-    (rb"\x00\x05\x16\x07", "a macOS resource file", ("not_midi", 'Use the file whose name has no "._".')),
+    (rb"\x00\x05\x16\x07", "a macOS resource file", ("not-midi", 'Use the file whose name has no "._".')),
     (rb"SMF2CLIP", "a MIDI 2.0 clip", _EXPORT),
-    (rb"version https://git-lfs", "a Git LFS pointer", ("not_midi", "Run git lfs pull to fetch the file.")),
-    (rb"TVRoZA", "base64 text", ("not_midi", "Decode it and use the bytes themselves.")),
+    (rb"version https://git-lfs", "a Git LFS pointer", ("not-midi", "Run git lfs pull to fetch the file.")),
+    (rb"TVRoZA", "base64 text", ("not-midi", "Decode it and use the bytes themselves.")),
     (_TEXT + rb"<.*?score-(?:part|time)wise", "a MusicXML score", _EXPORT),
     (_TEXT + rb"(?=<).*?(?i:<!doctype html|<html|<head|<body)", "a web page (HTML)", _DOWNLOAD),
     (_TEXT + rb"<\?xml", "an XML document", _EXPORT),

@@ -32,7 +32,7 @@ def read_midi(data: bytes, *, limits: Limits = DEFAULT_LIMITS) -> Reading:
         raise LimitError(
             f"The file is larger than the limit of {limits.max_midi_bytes:,} bytes. "
             "Split it, or raise the max_midi_bytes setting.",
-            "too_large",
+            "too-large",
         )
     container = open_container(data)
     scanner = Scanner(data, container, limits)
@@ -47,7 +47,7 @@ def read_midi(data: bytes, *, limits: Limits = DEFAULT_LIMITS) -> Reading:
         raise LimitError(
             f"The file lasts {hours:,.1f} hours, and the limit is {limits.max_hours:g} hours. "
             "Split it, or raise the max_hours setting.",
-            "too_long",
+            "too-long",
         )
 
     warnings = container.warnings + part_warnings
@@ -65,7 +65,7 @@ def _no_notes(scanner: Scanner) -> InputError:
         return InputError("The file is cut off before its first note. Copy or export it again.", "truncated")
     if scanner.damaged:
         return InputError("The file is damaged: no notes can be read. Copy or export it again.", "damaged")
-    return InputError("The MIDI file holds no notes. Export it again with the piano part.", "no_notes")
+    return InputError("The MIDI file holds no notes. Export it again with the piano part.", "no-notes")
 
 
 def _timed(

@@ -48,7 +48,7 @@ def piano_part(
             raise InputError(
                 "The file holds only drums, and no piano or other pitched notes. "
                 "If that part is a piano, move it off channel 10 or off its drum bank.",
-                "drums_only",
+                "drums-only",
             )
         warnings.append(
             f"The file has no keyboard part, so its pitched parts were read: {_named(programs[chosen])}."

@@ -35,7 +35,7 @@ def read_recording(
     if start is not None and start > last:
         raise InputError(
             f"start is {start:g} s, but the last note begins at {last:.2f} s. Give an earlier start.",
-            "bad_span",
+            "bad-span",
         )
     cleaned = clean(reading.performance)
     performance = cleaned.performance.between(start, end)
@@ -51,8 +51,8 @@ def read_recording(
 def _check_span(start: float | None, end: float | None) -> None:
     for name, value in (("start", start), ("end", end)):
         if value is not None and (math.isnan(value) or value < 0):
-            raise InputError(f"{name} is {value:g}. Give a number of seconds, 0 or more.", "bad_span")
+            raise InputError(f"{name} is {value:g}. Give a number of seconds, 0 or more.", "bad-span")
     if end is not None and end <= (start or 0):
         raise InputError(
-            f"end ({end:g} s) is not after start ({start or 0:g} s). Give a later end.", "bad_span"
+            f"end ({end:g} s) is not after start ({start or 0:g} s). Give a later end.", "bad-span"
         )

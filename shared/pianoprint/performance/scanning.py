@@ -114,7 +114,7 @@ class Scanner:
             raise LimitError(
                 f"The file has more than {self._max_others:,} tempo, text, program and system events. "
                 "Export the piano part alone, or split the file.",
-                "too_many_events",
+                "too-many-events",
             )
 
     def _meta(self, kind: int, content: bytes, track: int) -> bytes:
