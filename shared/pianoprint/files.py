@@ -1,7 +1,7 @@
 """The MIDI files in the paths that a user names: files, folders and zips."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import groupby
@@ -51,7 +51,7 @@ def find_midi(paths: Iterable[str | os.PathLike[str]], *, limits: Limits) -> Ite
     for path in map(Path, paths):
         try:
             if path.is_dir():
-                found = list(midi_under(path))
+                found = list(files_under(path, is_midi))
             elif path.suffix.lower() == ".zip":
                 found = _midi_in_zip(path, limits)
             else:
@@ -62,8 +62,10 @@ def find_midi(paths: Iterable[str | os.PathLike[str]], *, limits: Limits) -> Ite
         yield from found or [Source(path, error=InputError(none, "no-midi"))]
 
 
-def midi_under(folder: Path, _above: frozenset[Path] = frozenset()) -> Iterator[Source]:
-    """Every MIDI file at any depth, and every folder that cannot be listed. Links are followed."""
+def files_under(
+    folder: Path, wanted: Callable[[str], bool], _above: frozenset[Path] = frozenset()
+) -> Iterator[Source]:
+    """Every file with a wanted name at any depth, and every folder that cannot be listed. Links are followed."""
     real = folder.resolve()
     if real in _above:
         return
@@ -75,8 +77,8 @@ def midi_under(folder: Path, _above: frozenset[Path] = frozenset()) -> Iterator[
         return
     for name, is_folder in children:
         if is_folder:
-            yield from midi_under(folder / name, _above | {real})
-        elif is_midi(name):
+            yield from files_under(folder / name, wanted, _above | {real})
+        elif wanted(name):
             yield Source(folder / name)
 
 

@@ -51,6 +51,18 @@ def member_name(member: ZipInfo) -> str:
     return name.replace("\\", "/")
 
 
+def member_parts(member: ZipInfo) -> tuple[str, ...]:
+    """The folders and the name of a member. A path that would lead out of the zip is refused."""
+    name = member_name(member)
+    parts = tuple(part for part in name.split("/") if part not in ("", "."))
+    if ".." in parts or name.startswith("/") or name[1:3] == ":/":
+        raise InputError(
+            f'this zip holds "{name[:200]}", which lies outside it. Zip the folder again from within.',
+            "bad-zip",
+        )
+    return parts
+
+
 def read_member(archive: ZipFile, member: ZipInfo) -> bytes:
     """A member's bytes, and never more of them than its header declares."""
     if member.flag_bits & _ENCRYPTED:

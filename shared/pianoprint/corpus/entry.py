@@ -1,8 +1,10 @@
 """One labelled recording."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from pianoprint.files import Source
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,14 @@ class Entry:
     start: float | None = None  # seconds; the span that is music, without applause or talk
     end: float | None = None
     others: tuple[tuple[str, str], ...] = ()  # the user's own (heading, cell) pairs, in her order
+    uri: str = ""  # of the performer, such as a MusicBrainz page
+    versions: tuple[Path, ...] = ()  # other transcriptions of the same recording
+    zipped: tuple[Source, ...] = field(default=(), compare=False, repr=False)
+
+    def sources(self) -> list[Source]:
+        """Where to read the recording and then each of its versions, on disk or in a zip."""
+        found = self.zipped or map(Source, (self.path, *self.versions))
+        return [replace(source, start=self.start, end=self.end) for source in found]
 
     def other(self, heading: str) -> str:
         """The cell under one of the user's own headings, or "" if there is no such column."""

@@ -1,10 +1,9 @@
 """A corpus listed in a CSV of paths and performers."""
 
-import os
-import unicodedata
 from pathlib import Path, PurePath
 
 from pianoprint.corpus.entry import Entry, keyword
+from pianoprint.corpus.trees import Tree
 from pianoprint.errors import InputError
 from pianoprint.tables import Row, Table, read_table
 
@@ -17,53 +16,29 @@ COLUMNS = {
     "split": ["split", "subset", "partition"],
     "start": ["start", "start sec", "start seconds", "start s", "start time"],
     "end": ["end", "end sec", "end seconds", "end s", "end time", "stop"],
+    "uri": ["performer uri", "artist uri"],
 }
 
 
-def read_listing(path: Path) -> list[Entry] | None:
-    if path.is_dir():
-        return None
-    table = read_table(path.read_bytes(), source=str(path), columns=COLUMNS, required=["path", "performer"])
-    finder = _Finder(path.parent)
+def read_listing(tree: Tree, path: Path) -> list[Entry]:
+    table = read_table(
+        tree.read(path), source=tree.where(path), columns=COLUMNS, required=["path", "performer"]
+    )
     # A note or a total under the last row names neither a file nor a performer.
     rows = (
         row
         for row in table.rows
         if row.named["performer"] or PurePath(row.named["path"]).suffix[1:].isalpha()
     )
-    return [_entry(table, row, finder) for row in rows]
+    return [entry_of(table, row, tree.find(path.parent, row.named["path"])) for row in rows]
 
 
-class _Finder:
-    """Finds a path typed on another system: backslashes, another letter case, accents composed or not."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._listings: dict[Path, dict[str, list[str]]] = {}
-
-    def find(self, typed: str) -> Path:
-        wanted = self._root / typed.replace("\\", "/")
-        return self._existing(wanted) or wanted
-
-    def _existing(self, path: Path) -> Path | None:
-        if os.access(path, os.F_OK):
-            return path
-        folder = self._existing(path.parent) if path.name else None
-        if folder is None:
-            return None
-        if folder not in self._listings:
-            listing = self._listings[folder] = {}
-            for child in folder.glob("*"):
-                listing.setdefault(_file_key(child.name), []).append(child.name)
-        names = self._listings[folder].get(_file_key(path.name), [])
-        return folder / names[0] if len(names) == 1 else None
+def is_our_output(data: bytes) -> bool:
+    """Saved attributions have files and performers too, but those performers are a model's guesses."""
+    return b"probability_1" in data[:2000].replace(b"\0", b"")
 
 
-def _file_key(name: str) -> str:
-    return unicodedata.normalize("NFD", name).casefold()
-
-
-def _entry(table: Table, row: Row, finder: _Finder) -> Entry:
+def entry_of(table: Table, row: Row, path: Path) -> Entry:
     cell = row.named
     where = f"{table.source}, line {row.line}"
     for column, other in (("path", "performer"), ("performer", "path")):
@@ -75,7 +50,7 @@ def _entry(table: Table, row: Row, finder: _Finder) -> Entry:
         message = f"{where}: the end, {end:g} s, is not after the start. Correct it, or leave it empty."
         raise InputError(message, "bad-corpus")
     return Entry(
-        finder.find(cell["path"]),
+        path,
         cell["performer"],
         album=cell.get("album", ""),
         title=cell.get("title", ""),
@@ -84,4 +59,5 @@ def _entry(table: Table, row: Row, finder: _Finder) -> Entry:
         start=start,
         end=end,
         others=table.others(row),
+        uri=cell.get("uri", ""),
     )

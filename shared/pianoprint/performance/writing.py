@@ -27,12 +27,12 @@ def write_midi(performance: Performance) -> bytes:
         raise InputError("MIDI cannot hold a note before 0 s or a rest of over 74 hours. Shift the notes.")
 
     events = np.empty((2 * count, 7), dtype=np.uint8)
-    groups = delta[:, None] >> np.array([21, 14, 7, 0])
-    events[:, :4] = groups & 0x7F | np.array([0x80, 0x80, 0x80, 0])
+    groups = delta.astype(np.uint32)[:, None] >> np.array([21, 14, 7, 0], np.uint32)
+    events[:, :4] = groups.astype(np.uint8) & 0x7F | np.array([0x80, 0x80, 0x80, 0], np.uint8)
     events[:, 4] = np.where(order < count, 0x80, 0x90)
     events[:, 5] = np.tile(performance.pitch, 2)[order]
     events[:, 6] = np.concatenate((np.full(count, 64), np.clip(performance.velocity, 1, 127)))[order]
     written = np.ones(events.shape, dtype=np.bool_)
     written[:, :3] = groups[:, :3] > 0
-    track = _SETUP + events[written].tobytes() + b"\x00" + END_OF_TRACK
+    track = _SETUP + events.ravel()[written.ravel()].tobytes() + b"\x00" + END_OF_TRACK
     return struct.pack(">4sIHHH4sI", b"MThd", 6, 0, 1, _TICKS_PER_BEAT, b"MTrk", len(track)) + track

@@ -1,1 +1,1 @@
-"""What is kept on disk: models and their versions."""
+"""What is kept on disk: models, their versions, and corpora."""

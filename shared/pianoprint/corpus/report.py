@@ -1,0 +1,75 @@
+"""What an import found in a corpus, and what it left out."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+SHOWN = 50  # lines of each kind in a log
+
+Kind = Literal["same-bytes", "same-notes", "near-copy"]
+Outcome = Literal["dropped", "grouped", "two-performers", "held-out"]
+_KINDS = {
+    "same-bytes": "is the same file as",
+    "same-notes": "has the same notes as",
+    "near-copy": "is the same performance as",
+}
+_OUTCOMES = {
+    "dropped": "It is left out.",
+    "grouped": "They stay on one side of every split.",
+    "two-performers": "The copies name different performers, so all are left out. Correct the label.",
+    "held-out": "The performance is held out, so its copies for training are left out.",
+}
+
+
+class Unreadable(BaseModel):
+    file: str
+    error: str
+    cause: str
+
+
+class Duplicate(BaseModel):
+    file: str
+    of: str
+    kind: Kind
+    outcome: Outcome
+
+
+class Holding(BaseModel):
+    """The music of one performer."""
+
+    name: str
+    recordings: int
+    albums: int
+    notes: int
+    minutes: float
+    usable: bool = Field(description="False where there is too little to learn from.")
+
+
+class ImportReport(BaseModel):
+    layout: str = Field(description="How the corpus was understood.")
+    sha256: str = Field(description="Of the notes and labels that are used; not of paths or order.")
+    listed: int = Field(description="Recordings in the corpus.")
+    recordings: int = Field(description="Those that are used.")
+    versions: int = Field(description="Further transcriptions of those.")
+    held_out: int = Field(description="Those that the corpus keeps for validation or testing.")
+    performers: list[Holding]
+    unreadable: list[Unreadable]
+    duplicates: list[Duplicate]
+    warnings: list[str]
+
+    def lines(self, most: int | None = SHOWN) -> list[str]:
+        usable = sum(performer.usable for performer in self.performers)
+        lines = [
+            f"Layout: {self.layout}.",
+            f"Using {self.recordings:,} of {self.listed:,} recordings. Performers: {usable:,}. "
+            f"Held out: {self.held_out:,}. Other transcriptions: {self.versions:,}.",
+        ]
+        for found in (
+            [f"{fault.file}: {fault.error}" for fault in self.unreadable],
+            [f"{d.file} {_KINDS[d.kind]} {d.of}. {_OUTCOMES[d.outcome]}" for d in self.duplicates],
+            self.warnings,
+        ):
+            lines += found[:most]
+            if most is not None and len(found) > most:
+                lines.append(f"And {len(found) - most:,} more like these.")
+        return lines

@@ -1,0 +1,155 @@
+"""Uploaded corpora. Each stays the zip that it came as, and a name or a running job points at it."""
+
+import builtins
+import hashlib
+import logging
+import shutil
+import uuid
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Literal
+
+from pydantic import BaseModel, Field
+
+from pianoprint.corpus.importing import import_corpus
+from pianoprint.corpus.report import ImportReport
+from pianoprint.errors import InputError, NotFoundError
+from pianoprint.limits import Limits
+from pianoprint.store import disk
+from pianoprint.store.names import check_name, is_name
+
+log = logging.getLogger(__name__)
+
+
+class CorpusSummary(BaseModel):
+    name: str
+    added: datetime
+    bytes: int
+    recordings: int
+    performers: int
+    sha256: str
+
+
+class Corpus(ImportReport):
+    name: str
+    added: datetime
+    bytes: int = Field(description="The size of the zip.")
+
+
+class _Pointer(BaseModel):
+    format_version: Literal[1] = 1
+    zip: str = Field(pattern=r"^[0-9a-f]{32}\.zip$")
+
+
+class _Record(_Pointer):
+    corpus: Corpus
+
+
+class Corpora:
+    def __init__(self, home: Path, limits: Limits) -> None:
+        self._root = home / "corpora"
+        self._limits = limits
+
+    def put(
+        self,
+        name: str,
+        zip: Path | IO[bytes],
+        *,
+        progress: Callable[[int, int], object] = lambda done, total: None,
+    ) -> Corpus:
+        """Keep a copy of the zip under the name. If that fails, the name means what it meant before."""
+        check_name(name, "corpus")
+        with disk.saving("the corpus"), disk.scratch(self._root) as scratch:
+            draft = scratch / f"{uuid.uuid4().hex}.zip"
+            if isinstance(zip, Path):
+                with zip.open("rb") as file:
+                    disk.write_synced(draft, file)
+            else:
+                disk.write_synced(draft, zip)
+            report = import_corpus(draft, limits=self._limits, progress=progress).report
+            if not report.recordings:
+                raise InputError(
+                    " ".join(["Nothing in this corpus can be used.", *report.lines(3)]), "empty-corpus"
+                )
+            corpus = Corpus(name=name, added=datetime.now(UTC), bytes=draft.stat().st_size, **dict(report))
+            with disk.locked(self._root):
+                try:
+                    disk.move(draft, self._root / "zips" / draft.name)
+                    disk.write_record(self._path(name), _Record(zip=draft.name, corpus=corpus))
+                finally:
+                    self._sweep()
+        return corpus
+
+    def list(self) -> builtins.list[CorpusSummary]:
+        summaries = []
+        for name in self._names():
+            try:
+                corpus = self.describe(name)
+            except InputError as error:
+                log.warning("%s", error)
+                continue
+            usable = sum(performer.usable for performer in corpus.performers)
+            summaries.append(CorpusSummary(**dict(corpus) | {"performers": usable}))
+        return summaries
+
+    def describe(self, name: str) -> Corpus:
+        return self._record(name).corpus
+
+    def delete(self, name: str) -> None:
+        with disk.locked(self._root):
+            if not self._path(name).exists():
+                raise self._unknown(name)
+            self._path(name).unlink()
+            self._sweep()
+
+    def pin(self, name: str, holder: str) -> Path:
+        """The corpus as it is now, a zip, which stays the same for this holder until it is released."""
+        pin = self._pins(holder) / self._path(name).name
+        with disk.saving("the job"), disk.locked(self._root):
+            pointer = disk.read_record(pin, _Pointer, what="corpus")
+            if pointer is None:
+                pointer = _Pointer(zip=self._record(name).zip)
+                disk.write_record(pin, pointer)
+        return self._root / "zips" / pointer.zip
+
+    def release(self, holder: str) -> None:
+        if self._pins(holder).exists():
+            with disk.locked(self._root):
+                shutil.rmtree(self._pins(holder), ignore_errors=True)
+                self._sweep()
+
+    def _names(self) -> builtins.list[str]:
+        return sorted(path.stem for path in self._root.glob("names/*.json"))
+
+    def _path(self, name: str) -> Path:
+        if not is_name(name):
+            raise self._unknown(name)
+        return self._root / "names" / f"{name.lower()}.json"
+
+    def _pins(self, holder: str) -> Path:
+        return self._root / "pins" / hashlib.sha256(holder.encode()).hexdigest()[:32]
+
+    def _record(self, name: str) -> _Record:
+        record = disk.read_record(self._path(name), _Record, what="corpus")
+        if record is None:
+            raise self._unknown(name)
+        return record
+
+    def _unknown(self, name: str) -> NotFoundError:
+        names = ", ".join(self._names()[:20])
+        advice = f"The corpora are: {names}." if names else "Upload or add one first."
+        return NotFoundError(f'No corpus "{name[:100]}". {advice}', "unknown-corpus")
+
+    def _sweep(self) -> None:
+        """Remove the zips that no name and no holder points at."""
+        paths = [*self._root.glob("names/*.json"), *self._root.glob("pins/*/*.json")]
+        try:
+            wanted = {
+                found.zip for path in paths if (found := disk.read_record(path, _Pointer, what="corpus"))
+            }
+        except InputError:
+            return  # a record that cannot be read may point at any of them
+        for path in self._root.glob("zips/*.zip"):
+            if path.name not in wanted:
+                path.unlink()
