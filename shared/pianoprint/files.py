@@ -65,7 +65,7 @@ def find_midi(paths: Iterable[str | os.PathLike[str]], *, limits: Limits) -> Ite
 def files_under(
     folder: Path, wanted: Callable[[str], bool], _above: frozenset[Path] = frozenset()
 ) -> Iterator[Source]:
-    """Every file with a wanted name at any depth, and every folder that cannot be listed. Links are followed."""
+    """Every wanted file at any depth, and every folder that cannot be listed. Links are followed."""
     real = folder.resolve()
     if real in _above:
         return

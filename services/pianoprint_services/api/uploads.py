@@ -2,10 +2,12 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import IO, Any, TypeVar
 
 from fastapi import Request
 from python_multipart.exceptions import FormParserError
@@ -13,31 +15,66 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.requests import ClientDisconnect
 
 from pianoprint.errors import LimitError
+from pianoprint.settings import Settings
+from pianoprint.store.disk import DiskFullError, saving
 from pianoprint_services.api.problems import RefusalError, documented
 from pianoprint_services.lanes import LARGE_FILE
 
 FORM_ALLOWANCE = 16 * 1024  # bytes of boundaries and part headers around the file
 _FILE = {"type": "string", "format": "binary"}
 
-# Routes read the body themselves, so FastAPI cannot describe it.
-MIDI_BODY: dict[str, Any] = {
-    "requestBody": {
-        "required": True,
-        "description": "A MIDI file: the raw body under any Content-Type, or the form field `file`.",
-        "content": {
-            "application/octet-stream": {"schema": _FILE},
-            "multipart/form-data": {
-                "schema": {
-                    "type": "object",
-                    "properties": {"file": _FILE},
-                    "required": ["file"],
-                    "additionalProperties": False,
-                }
-            },
-        },
+# One zip is looked into at a time, which bounds memory and leaves the other threads to attribution.
+_ZIP_LANE = ThreadPoolExecutor(1, "zip")
+
+Kept = TypeVar("Kept")
+
+
+def file_body(what: str) -> dict[str, Any]:
+    """Routes read the body themselves, so FastAPI cannot describe it."""
+    form = {
+        "type": "object",
+        "properties": {"file": _FILE},
+        "required": ["file"],
+        "additionalProperties": False,
     }
+    return {
+        "requestBody": {
+            "required": True,
+            "description": f"{what}: the raw body under any Content-Type, or the form field `file`.",
+            "content": {
+                "application/octet-stream": {"schema": _FILE},
+                "multipart/form-data": {"schema": form},
+            },
+        }
+    }
+
+
+MIDI_BODY = file_body("A MIDI file")
+DISK_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    507: documented(503)[503] | {"description": "The disk is full. Nothing was changed."}
 }
-UPLOAD_PROBLEMS = documented(400, 408, 413, 422, 503)
+UPLOAD_PROBLEMS = documented(400, 408, 413, 422, 503) | DISK_PROBLEMS
+
+
+@contextmanager
+def writing(what: str) -> Iterator[None]:
+    """Answer 507 if the disk turns out to be full."""
+    try:
+        with saving(what):
+            yield
+    except DiskFullError as error:
+        raise RefusalError(507, "disk-full", str(error)) from None
+
+
+async def keep_zip(request: Request, settings: Settings, keep: Callable[[IO[bytes]], Kept]) -> Kept:
+    """Take in a zip, and hand it to `keep` off the event loop."""
+    with writing("the upload"):
+        (spool := settings.home / "tmp").mkdir(parents=True, exist_ok=True)
+        with closing(
+            Upload(spool, limit=settings.max_zip_bytes, setting="PIANOPRINT_MAX_ZIP_BYTES")
+        ) as upload:
+            await upload.receive(request, patience=settings.upload_timeout)
+            return await asyncio.get_running_loop().run_in_executor(_ZIP_LANE, lambda: keep(upload.open()))
 
 
 class Upload:
@@ -57,10 +94,16 @@ class Upload:
         received = 0
         try:
             form = _Form(boundary, self._write) if boundary else None
-            async for chunk in _chunks(request, patience):
-                received += len(chunk)
-                self._check(received - allowance)
-                (form.write if form else self._write)(chunk)
+            write: Callable[[bytes], object] = form.write if form else self._write
+            with writing("the upload"):
+                async for chunk in _chunks(request, patience):
+                    received += len(chunk)
+                    self._check(received - allowance)
+                    if received > LARGE_FILE:  # it goes to the disk, which may be slow
+                        await asyncio.to_thread(write, chunk)
+                    else:
+                        write(chunk)
+                self._file.flush()
             if form:
                 form.finish()
         except FormParserError as error:
@@ -70,12 +113,17 @@ class Upload:
     def sha256(self) -> str:
         return self._hash.hexdigest()
 
-    def read(self) -> bytes:
+    def open(self) -> IO[bytes]:
+        """The file from its start. It lasts until `close`."""
         self._file.seek(0)
-        return self._file.read()
+        return self._file
+
+    def read(self) -> bytes:
+        return self.open().read()
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # on a full disk, the last bytes fail to be written once more
+            self._file.close()
 
     def _write(self, chunk: bytes) -> None:
         self.size += len(chunk)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from pianoprint_services.cli import options
-from pianoprint_services.cli.output import say, say_json, say_table, start_csv
+from pianoprint_services.cli.output import plain, say, say_json, say_table, start_csv
+from pianoprint_services.cli.records import say_records
 
 if TYPE_CHECKING:
     from pianoprint.store.manifest import ModelCard
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 @options.output_format
 @click.pass_context
 def models(context: click.Context, output_format: str) -> None:
-    """List the models, or show one's card."""
+    """List, show, promote, roll back, export, import and delete models."""
     if context.invoked_subcommand is None:
         context.invoke(list_models, output_format=output_format)
 
@@ -31,18 +33,7 @@ def list_models(output_format: str) -> None:
     """List the models, as `pianoprint models` does."""
     from pianoprint.store.manifest import ModelSummary
 
-    summaries = [summary.model_dump(mode="json") for summary in _registry().summaries()]
-    header = list(ModelSummary.model_fields)
-    if output_format == "json":
-        for summary in summaries:
-            say_json(summary)
-    elif output_format == "csv":
-        write = start_csv(header)
-        for summary in summaries:
-            write(summary.values())
-    else:
-        rows = [[textwrap.shorten(str(cell), 70, placeholder=" …") for cell in s.values()] for s in summaries]
-        say_table([header, *rows], words=len(header))
+    say_records(ModelSummary, _registry().summaries(), output_format)
 
 
 @models.command()
@@ -59,6 +50,90 @@ def show(name: str, output_format: str) -> None:
             write(row)
     else:
         _say_card(card)
+
+
+@models.command()
+@click.argument("name")
+@click.option("--changes", is_flag=True, help="List each change to the name instead.")
+@options.output_format
+def versions(name: str, changes: bool, output_format: str) -> None:
+    """List a model's versions, newest first."""
+    from pianoprint.store.history import Change, Version
+
+    history = _registry().history(name)
+    if changes:
+        say_records(Change, history.changes, output_format)
+    else:
+        say_records(Version, history.versions, output_format)
+
+
+@models.command()
+@click.argument("name")
+@click.argument("version", required=False)
+@click.option("--to", metavar="NAME", help='Point this name at it, such as "default".')
+def promote(name: str, version: str | None, to: str | None) -> None:
+    """Make a version current, under its own name or another."""
+    if version is None and to is None:
+        raise click.UsageError("Give a VERSION to make current, or another name with --to.")
+    _say_current(to or name, _registry().promote(name, version, to=to))
+
+
+@models.command()
+@click.argument("name")
+def rollback(name: str) -> None:
+    """Return to the version that was current before."""
+    _say_current(name, _registry().roll_back(name))
+
+
+@models.command()
+@click.argument("name")
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--version", metavar="VERSION", help="[default: the current one]")
+def export(name: str, file: Path | None, version: str | None) -> None:
+    """Save a model as a new zip, by default NAME-VERSION.zip."""
+    import io
+
+    from pianoprint.store import disk
+
+    if file and (file.exists() or not file.parent.is_dir()):
+        raise click.BadParameter("name a new file in a folder that exists.", param_hint="FILE")
+    exported = _registry().export(name, packed := io.BytesIO(), version=version)
+    file = file or Path(f"{name}-{exported}.zip")
+    with disk.saving("the zip"):
+        disk.replace_file(file, packed.getvalue())
+    say(str(file))
+
+
+@models.command("import")
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.option("--name", required=True, metavar="NAME", help="The name whose current version it becomes.")
+def import_model(file: Path, name: str) -> None:
+    """Check an exported model, a zip or its folder, and add it."""
+    from pianoprint.settings import read_settings
+
+    if file.is_dir():
+        _say_current(name, _registry().publish(name, file, action="imported"))
+    else:
+        _say_current(name, _registry().import_zip(name, file, limits=read_settings()))
+
+
+@models.command()
+@click.argument("name")
+@click.argument("version", required=False)
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def delete(name: str, version: str | None, yes: bool) -> None:
+    """Delete one version of a model, or all of them."""
+    what = "every version" if version is None else f"version {version}"
+    if not yes:
+        click.confirm(plain(f'Delete {what} of "{name}" for good?'), abort=True, err=True)
+    registry = _registry()
+    registry.delete(name, version)
+    kept = version is None and name.lower() in registry.names()
+    say(f'Deleted {what} of "{name}"{" but the shipped one" * kept}.')
+
+
+def _say_current(name: str, version: str) -> None:
+    say(f'"{name}" is now version {version}.')
 
 
 def _registry() -> Registry:

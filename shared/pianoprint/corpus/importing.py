@@ -13,7 +13,16 @@ import numpy as np
 from pianoprint.corpus.duplicates import connect, find_copies
 from pianoprint.corpus.entry import Entry, keyword
 from pianoprint.corpus.layouts import Survey, survey
-from pianoprint.corpus.report import Duplicate, Holding, ImportReport, Kind, Outcome, Unreadable
+from pianoprint.corpus.report import (
+    Duplicate,
+    Holding,
+    ImportReport,
+    Kind,
+    Outcome,
+    Unreadable,
+    label,
+    printable,
+)
 from pianoprint.corpus.splits import is_held_out
 from pianoprint.errors import InputError, LimitError
 from pianoprint.files import read_sources
@@ -71,7 +80,7 @@ def import_corpus(
         for r in recordings
     ]
     report = ImportReport(
-        layout=_printable(found.layout),
+        layout=printable(found.layout),
         sha256=hashlib.sha256(json.dumps(contents).encode()).hexdigest(),
         listed=len(found.entries) + len(found.faults),
         recordings=len(recordings),
@@ -122,14 +131,11 @@ def _read(
                 Labelled(entry, notes, [other for other, _ in others], name, name, name, sha256)
             )
         progress(done, len(found.entries))
-    return recordings, [
-        Unreadable(file=_label(path, found.root), error=_printable(str(error)), cause=error.cause)
-        for path, error in faults
-    ]
+    return recordings, [Unreadable.of(path, error, root=found.root) for path, error in faults]
 
 
 def _sift(recordings: list[Labelled], root: Path) -> tuple[list[Labelled], list[Duplicate]]:
-    """Leave out exact copies, copies that disagree on the performer, and training copies of held-out music."""
+    """Leave out exact copies, copies under two performers, and training copies of held-out music."""
     # Of several copies the first is kept, so the order goes by content and labels before paths.
     recordings = sorted(
         recordings,
@@ -166,7 +172,7 @@ def _sift(recordings: list[Labelled], root: Path) -> tuple[list[Labelled], list[
             if exact[place] != place:
                 first = recordings[exact[place]]
                 kind = "same-bytes" if first.file_sha256 == recording.file_sha256 else "same-notes"
-            file, of = (_label(r.entry.path, root) for r in (recording, first))
+            file, of = (label(r.entry.path, root) for r in (recording, first))
             duplicates.append(Duplicate(file=file, of=of, kind=kind, outcome=outcome))
     return kept, sorted(duplicates, key=lambda duplicate: duplicate.file)
 
@@ -228,12 +234,3 @@ def _warnings(holdings: list[Holding], unlisted: int) -> list[str]:
 def _hash(notes: Performance) -> str:
     rows = np.rint(notes.rows() * [1000, 1000, 1, 1]).astype("<i4")
     return hashlib.sha256(rows.tobytes()).hexdigest()[:20]
-
-
-def _label(path: Path, root: Path) -> str:
-    return _printable((path.relative_to(root) if path.is_relative_to(root) else path).as_posix())
-
-
-def _printable(text: str) -> str:
-    """A file name that is not UTF-8 cannot go into JSON as it is."""
-    return text.encode(errors="replace").decode()

@@ -1,8 +1,11 @@
 """What an import found in a corpus, and what it left out."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
+
+from pianoprint.errors import InputError
 
 SHOWN = 50  # lines of each kind in a log
 
@@ -25,6 +28,10 @@ class Unreadable(BaseModel):
     file: str
     error: str
     cause: str
+
+    @classmethod
+    def of(cls, path: Path, error: InputError, *, root: Path) -> Self:
+        return cls(file=label(path, root), error=printable(str(error)), cause=error.cause)
 
 
 class Duplicate(BaseModel):
@@ -73,3 +80,12 @@ class ImportReport(BaseModel):
             if most is not None and len(found) > most:
                 lines.append(f"And {len(found) - most:,} more like these.")
         return lines
+
+
+def label(path: Path, root: Path) -> str:
+    return printable((path.relative_to(root) if path.is_relative_to(root) else path).as_posix())
+
+
+def printable(text: str) -> str:
+    """A file name that is not UTF-8 cannot go into JSON as it is."""
+    return text.encode(errors="replace").decode()

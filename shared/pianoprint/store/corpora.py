@@ -3,9 +3,11 @@
 import builtins
 import hashlib
 import logging
+import os
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Literal
@@ -13,7 +15,8 @@ from typing import IO, Literal
 from pydantic import BaseModel, Field
 
 from pianoprint.corpus.importing import import_corpus
-from pianoprint.corpus.report import ImportReport
+from pianoprint.corpus.packing import pack_corpus
+from pianoprint.corpus.report import ImportReport, Unreadable
 from pianoprint.errors import InputError, NotFoundError
 from pianoprint.limits import Limits
 from pianoprint.store import disk
@@ -59,27 +62,28 @@ class Corpora:
         progress: Callable[[int, int], object] = lambda done, total: None,
     ) -> Corpus:
         """Keep a copy of the zip under the name. If that fails, the name means what it meant before."""
-        check_name(name, "corpus")
-        with disk.saving("the corpus"), disk.scratch(self._root) as scratch:
-            draft = scratch / f"{uuid.uuid4().hex}.zip"
-            if isinstance(zip, Path):
-                with zip.open("rb") as file:
-                    disk.write_synced(draft, file)
-            else:
-                disk.write_synced(draft, zip)
-            report = import_corpus(draft, limits=self._limits, progress=progress).report
-            if not report.recordings:
-                raise InputError(
-                    " ".join(["Nothing in this corpus can be used.", *report.lines(3)]), "empty-corpus"
-                )
-            corpus = Corpus(name=name, added=datetime.now(UTC), bytes=draft.stat().st_size, **dict(report))
-            with disk.locked(self._root):
-                try:
-                    disk.move(draft, self._root / "zips" / draft.name)
-                    disk.write_record(self._path(name), _Record(zip=draft.name, corpus=corpus))
-                finally:
-                    self._sweep()
-        return corpus
+
+        def copy(draft: Path) -> Sequence[Unreadable]:
+            with zip.open("rb") if isinstance(zip, Path) else nullcontext(zip) as file:
+                disk.write_synced(draft, file)
+            return ()
+
+        return self._keep(name, copy, progress)
+
+    def add(
+        self, name: str, path: Path, *, progress: Callable[[int, int], object] = lambda done, total: None
+    ) -> Corpus:
+        """Like `put`, for a corpus of any layout on this machine. Its CSV may name files anywhere."""
+        if path.suffix.lower() == ".zip" and path.is_file():
+            return self.put(name, path, progress=progress)
+
+        def pack(draft: Path) -> Sequence[Unreadable]:
+            left_out = pack_corpus(path, draft, limits=self._limits)
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+            return left_out
+
+        return self._keep(name, pack, progress)
 
     def list(self) -> builtins.list[CorpusSummary]:
         summaries = []
@@ -118,6 +122,28 @@ class Corpora:
             with disk.locked(self._root):
                 shutil.rmtree(self._pins(holder), ignore_errors=True)
                 self._sweep()
+
+    def _keep(
+        self, name: str, write: Callable[[Path], Sequence[Unreadable]], progress: Callable[[int, int], object]
+    ) -> Corpus:
+        check_name(name, "corpus")
+        with disk.saving("the corpus"), disk.scratch(self._root) as scratch:
+            left_out = write(draft := scratch / f"{uuid.uuid4().hex}.zip")
+            report = import_corpus(draft, limits=self._limits, progress=progress).report
+            report.unreadable += left_out
+            report.listed += len(left_out)
+            if not report.recordings:
+                raise InputError(
+                    " ".join(["Nothing in this corpus can be used.", *report.lines(3)]), "empty-corpus"
+                )
+            corpus = Corpus(name=name, added=datetime.now(UTC), bytes=draft.stat().st_size, **dict(report))
+            with disk.locked(self._root):
+                try:
+                    disk.move(draft, self._root / "zips" / draft.name)
+                    disk.write_record(self._path(name), _Record(zip=draft.name, corpus=corpus))
+                finally:
+                    self._sweep()
+        return corpus
 
     def _names(self) -> builtins.list[str]:
         return sorted(path.stem for path in self._root.glob("names/*.json"))

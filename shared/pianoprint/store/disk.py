@@ -95,7 +95,7 @@ def read_record(path: Path, kind: type[Record], *, what: str) -> Record | None:
     """None where there is no such file."""
     try:
         return kind.model_validate_json(path.read_bytes())
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except ValidationError:
         raise InputError(

@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ValidationError
 
 from pianoprint.errors import InputError
 from pianoprint.store.manifest import FORMAT_VERSION, Manifest
@@ -37,7 +36,9 @@ class ModelFolder:
                     "damaged-model",
                 )
             manifest = Manifest.model_validate_json(text)
-        except (OSError, KeyError, TypeError, UnicodeError, json.JSONDecodeError, ValidationError) as error:
+        except InputError:
+            raise
+        except (OSError, KeyError, TypeError, ValueError, RecursionError) as error:
             raise damaged(f"its {MANIFEST} is missing or cannot be read") from error
         return cls(path, manifest, hashlib.sha256(text).hexdigest()[:12])
 
@@ -46,12 +47,20 @@ class ModelFolder:
 
     def read(self, name: str) -> bytes:
         """One file's bytes, checked against the manifest."""
-        if not self.has(name) or Path(name).name != name or not (self.path / name).is_file():
-            raise damaged(f'it has no file "{name}"')
-        data = (self.path / name).read_bytes()
+        if not self.has(name) or Path(name).name != name or "\0" in name:
+            raise damaged(f'it has no file "{name[:100]}"')
+        try:
+            data = (self.path / name).read_bytes()
+        except OSError as error:
+            raise damaged(f'"{name[:100]}" cannot be read ({error.strerror})') from error
         if hashlib.sha256(data).hexdigest() != self.manifest.checksums[name]:
             raise damaged(f'"{name}" does not match its checksum')
         return data
+
+    def verified(self) -> Self:
+        for name in self.manifest.checksums:
+            self.read(name)
+        return self
 
     def arrays(self, name: str) -> Arrays:
         with np.load(io.BytesIO(self.read(name)), allow_pickle=False) as file:

@@ -1,0 +1,57 @@
+"""/v1/corpora: labelled recordings, kept under a name for training."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from pydantic import BaseModel
+
+from pianoprint.store.corpora import Corpora, Corpus, CorpusSummary
+from pianoprint.store.names import check_name
+from pianoprint_services.api.backend import backend_of
+from pianoprint_services.api.problems import documented
+from pianoprint_services.api.queries import Options
+from pianoprint_services.api.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, keep_zip, writing
+
+router = APIRouter(tags=["corpora"], responses=documented(422))
+UNKNOWN = documented(404)
+UNKNOWN[404]["description"] = "There is no such corpus."
+
+
+class CorpusList(BaseModel):
+    corpora: list[CorpusSummary]
+
+
+def _corpora(request: Request) -> Corpora:
+    settings = backend_of(request).settings
+    return Corpora(settings.home, settings)
+
+
+@router.get("/v1/corpora")
+def list_corpora(request: Request, _: Annotated[Options, Query()]) -> CorpusList:
+    """Every corpus that is kept."""
+    return CorpusList(corpora=_corpora(request).list())
+
+
+@router.put("/v1/corpora/{name}", responses=UPLOAD_PROBLEMS, openapi_extra=file_body("A zip of a corpus"))
+async def put_corpus(request: Request, name: str, _: Annotated[Options, Query()]) -> Corpus:
+    """Keep a corpus, and report unreadable files, duplicates and performers with too little music.
+
+    It replaces any corpus of this name. Jobs that were already submitted keep the old one.
+    """
+    check_name(name, "corpus")
+    return await keep_zip(
+        request, backend_of(request).settings, lambda file: _corpora(request).put(name, file)
+    )
+
+
+@router.get("/v1/corpora/{name}", responses=UNKNOWN)
+def show_corpus(request: Request, name: str, _: Annotated[Options, Query()]) -> Corpus:
+    """What was found in a corpus when it was uploaded."""
+    return _corpora(request).describe(name)
+
+
+@router.delete("/v1/corpora/{name}", status_code=204, responses=UNKNOWN | DISK_PROBLEMS)
+def delete_corpus(request: Request, name: str, _: Annotated[Options, Query()]) -> None:
+    """Delete a corpus. A job that is using it goes on."""
+    with writing("the change"):
+        _corpora(request).delete(name)

@@ -1,0 +1,110 @@
+"""pianoprint corpora"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pianoprint_services.cli import options
+from pianoprint_services.cli.output import plain, remark, say, say_json
+from pianoprint_services.cli.progress import progress
+from pianoprint_services.cli.records import say_records
+
+if TYPE_CHECKING:
+    from pianoprint.corpus.report import ImportReport
+    from pianoprint.store.corpora import Corpora
+
+
+@click.group(invoke_without_command=True)
+@options.output_format
+@click.pass_context
+def corpora(context: click.Context, output_format: str) -> None:
+    """Check a corpus, or keep it under a name for training."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_corpora, output_format=output_format)
+
+
+@corpora.command("list")
+@options.output_format
+def list_corpora(output_format: str) -> None:
+    """List the corpora that are kept, as `pianoprint corpora` does."""
+    from pianoprint.store.corpora import CorpusSummary
+
+    say_records(CorpusSummary, _corpora().list(), output_format)
+
+
+@corpora.command()
+@click.argument("corpus", type=click.Path(path_type=Path))
+@click.option("--name", required=True, metavar="NAME", help="A corpus of this name is replaced.")
+@options.output_format
+def add(corpus: Path, name: str, output_format: str) -> None:
+    """Keep a copy of a corpus: a folder, a CSV or a zip."""
+    _say_report(_corpora().add(name, corpus, progress=_counter()), output_format, strict=True)
+
+
+@corpora.command()
+@click.argument("name")
+@options.output_format
+def show(name: str, output_format: str) -> None:
+    """Show what was found in a corpus when it was added."""
+    _say_report(_corpora().describe(name), output_format, strict=False)
+
+
+@corpora.command()
+@click.argument("corpus", type=click.Path(path_type=Path))
+@options.output_format
+def check(corpus: Path, output_format: str) -> None:
+    """Find unreadable files, duplicates and performers with too little music. Nothing is kept."""
+    from pianoprint.corpus.importing import import_corpus
+    from pianoprint.settings import read_settings
+
+    report = import_corpus(corpus, limits=read_settings(), progress=_counter()).report
+    _say_report(report, output_format, strict=True)
+
+
+@corpora.command()
+@click.argument("name")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def delete(name: str, yes: bool) -> None:
+    """Delete a corpus. A job that is using it goes on."""
+    if not yes:
+        click.confirm(plain(f'Delete the corpus "{name}" for good?'), abort=True, err=True)
+    _corpora().delete(name)
+    say(f'Deleted the corpus "{name}".')
+
+
+def _corpora() -> Corpora:
+    from pianoprint.settings import read_settings
+    from pianoprint.store.corpora import Corpora
+
+    settings = read_settings()
+    return Corpora(settings.home, settings)
+
+
+def _counter() -> Callable[[int, int], None]:
+    steps: Iterator[int] = iter(())
+
+    def step(done: int, total: int) -> None:
+        nonlocal steps
+        if done == 1:
+            steps = progress(range(total - 1), total)
+        next(steps, None)
+
+    return step
+
+
+def _say_report(report: ImportReport, output_format: str, *, strict: bool) -> None:
+    from pianoprint.corpus.report import Holding
+
+    if output_format == "json":
+        say_json(report.model_dump(mode="json"))
+    else:
+        say_records(Holding, report.performers, output_format)
+        for line in ("", *report.lines(None)):
+            (say if output_format == "table" else remark)(line)
+    if strict and (report.unreadable or not report.recordings):
+        sys.exit(1)

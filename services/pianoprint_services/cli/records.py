@@ -1,0 +1,34 @@
+"""A list of like records, in any of the output formats."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from pianoprint_services.cli.output import say_json, say_table, start_csv
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+
+def say_records(kind: type[BaseModel], records: Sequence[BaseModel], output_format: str) -> None:
+    header = list(kind.model_fields)
+    if output_format == "json":
+        for record in records:
+            say_json(record.model_dump(mode="json"))
+    elif output_format == "csv":
+        write = start_csv(header)
+        for record in records:
+            write(record.model_dump(mode="json").values())
+    else:
+        say_table([header, *([_cell(value) for _, value in record] for record in records)], words=len(header))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value.astimezone():%Y-%m-%d %H:%M}"
+    if value is None or isinstance(value, bool):
+        return "yes" if value else "-"
+    return f"{value:,}" if isinstance(value, int) else textwrap.shorten(str(value), 70, placeholder=" …")

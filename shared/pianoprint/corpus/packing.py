@@ -1,0 +1,47 @@
+"""A corpus on disk as one zip that stands alone, wherever its files lay."""
+
+import csv
+import io
+import os
+from contextlib import suppress
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from pianoprint.corpus.layouts import survey
+from pianoprint.corpus.report import Unreadable, printable
+from pianoprint.errors import InputError
+from pianoprint.files import as_input_error, is_litter, read_midi_bytes
+from pianoprint.limits import Limits
+
+
+def pack_corpus(path: Path, target: Path, *, limits: Limits) -> list[Unreadable]:
+    """Write the recordings with a CSV of their labels, and return the files that had to be left out."""
+    found = survey(path, limits=limits)
+    files = {file: Path(os.path.abspath(file)) for e in found.entries for file in (e.path, *e.versions)}
+    base = os.path.abspath(found.root)
+    with suppress(ValueError):  # on two drives
+        base = os.path.commonpath([base, *files.values()])
+    faults = list(found.faults)
+    names: dict[Path, str] = {}
+    with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for file, whole in files.items():
+            try:
+                data = read_midi_bytes(file, limits=limits)
+            except (InputError, OSError) as error:
+                faults.append((file, as_input_error(error)))
+                continue
+            parts = whole.relative_to(base if whole.is_relative_to(base) else whole.anchor).parts
+            names[file] = printable("/".join("_" * is_litter(part) + part for part in parts))
+            archive.writestr(names[file], data)
+        # Never opened in a spreadsheet, so labels are not altered to keep them from running as formulas.
+        writer = csv.writer(listing := io.StringIO(), quoting=csv.QUOTE_ALL)
+        writer.writerow(
+            ("path", "performer", "album", "title", "context", "split", "start", "end", "performer uri")
+        )
+        writer.writerows(
+            (names[e.path], e.performer, e.album, e.title, e.context, e.split, e.start, e.end, e.uri)
+            for e in found.entries
+            if e.path in names
+        )
+        archive.writestr("corpus.csv", printable(listing.getvalue()))
+    return [Unreadable.of(file, error, root=found.root) for file, error in faults]

@@ -1,0 +1,158 @@
+"""What a model must pass before a name may point at it. Its files may come from anyone."""
+
+import io
+import math
+from collections.abc import Iterator
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+import numpy as np
+
+from pianoprint.attribution.attribute import attribute_recording
+from pianoprint.attribution.hearing import Hearing
+from pianoprint.attribution.model import USAGE, PerformerModel
+from pianoprint.errors import InputError
+from pianoprint.names import name_key
+from pianoprint.performance.notes import Performance
+from pianoprint.performance.recording import Recording, read_recording
+from pianoprint.performance.writing import write_midi
+from pianoprint.store.folder import MANIFEST, ModelFolder, damaged
+from pianoprint.store.names import is_name
+
+LARGEST_MODEL = 2**30  # bytes, with its arrays unpacked
+SUFFIXES = (".onnx", ".npz", ".json", ".txt", ".md")
+
+# The fields of onnx.proto that can lead to a tensor or a node. The onnx package is not needed for serving.
+_NESTED = {
+    "model": {7: "graph", 20: "training", 25: "function"},
+    "training": {1: "graph", 2: "graph"},
+    "function": {7: "node", 11: "attribute"},
+    "graph": {1: "node", 5: "tensor", 15: "sparse"},
+    "node": {5: "attribute"},
+    "attribute": {5: "tensor", 6: "graph", 10: "tensor", 11: "graph", 22: "sparse", 23: "sparse"},
+    "sparse": {1: "tensor", 2: "tensor"},
+    "tensor": {},
+}
+_OPERATOR, _EXTERNAL_DATA, _DATA_LOCATION = 4, 13, 14
+_REFUSED_OPERATORS = {b"EPContext": "load another file", b"Loop": "run without end"}
+
+
+def inspect_model(name: str, folder: ModelFolder) -> None:
+    """Refuse a model whose files are altered or unsafe, or that cannot do its job."""
+    try:
+        _check_files(folder)
+        _try_attributing(PerformerModel(name, folder, threads=1))
+    except InputError:
+        raise
+    except Exception as error:  # NumPy, zipfile and ONNX Runtime share no narrower class
+        raise damaged(f"it does not run ({type(error).__name__}: {str(error)[:200]})") from error
+
+
+def check_file_names(folder: ModelFolder) -> None:
+    names = [MANIFEST, *folder.manifest.checksums]
+    for name in names:
+        if not is_name(name) or not name.endswith(SUFFIXES):
+            raise damaged(f'a model may hold only plain {", ".join(SUFFIXES)} files, not "{name[:100]}"')
+    if len({name.lower() for name in names}) < len(names):
+        raise damaged("two of its files have one name")
+
+
+def _check_files(folder: ModelFolder) -> None:
+    check_file_names(folder)
+    room = LARGEST_MODEL
+    for name in folder.manifest.checksums:
+        data = folder.read(name)
+        if name.endswith(".onnx") or name.startswith("tower-"):
+            _check_graph(name, data)
+        elif name.endswith(".npz"):
+            room -= _check_arrays(name, data, room)
+
+
+def _check_arrays(name: str, data: bytes, room: int) -> int:
+    """Their size when unpacked."""
+    with ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+        size = sum(member.file_size for member in members)
+        if size > room or any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members):
+            raise damaged(f'"{name}" could unpack to more than {LARGEST_MODEL:,} bytes')
+        for member in members:
+            with archive.open(member) as file:
+                first = np.lib.format.read_magic(file) == (1, 0)
+                read_header = (
+                    np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
+                )
+                shape, _, dtype = read_header(file)
+            if dtype.hasobject:
+                raise damaged(f'"{name}" holds pickled objects, which are never loaded')
+            if math.prod(shape) * dtype.itemsize > member.file_size:
+                raise damaged(f'an array in "{name}" is shorter than its shape says')
+    return size
+
+
+def _check_graph(name: str, data: bytes) -> None:
+    """ONNX Runtime would read a tensor's external data from the server's own disk."""
+    if data[4:8] == b"ORTM":
+        raise damaged(f'"{name}" is in ONNX Runtime\'s own format, not ONNX')
+    pending = [("model", memoryview(data))]
+    while pending:
+        kind, message = pending.pop()
+        for number, value in _fields(message):
+            if kind == "tensor" and number in (_EXTERNAL_DATA, _DATA_LOCATION) and value != 0:
+                raise damaged(f'"{name}" keeps its weights in another file (ONNX external data)')
+            if isinstance(value, int):
+                continue
+            if kind == "node" and number == _OPERATOR and (risk := _REFUSED_OPERATORS.get(bytes(value))):
+                raise damaged(f'"{name}" has an operator that could {risk}')
+            if number in _NESTED[kind]:
+                pending.append((_NESTED[kind][number], value))
+
+
+def _fields(message: memoryview) -> Iterator[tuple[int, int | memoryview]]:
+    """The numbered fields of one Protocol Buffers message."""
+    place = 0
+
+    def varint() -> int:
+        nonlocal place
+        value = 0
+        for shift in range(0, 70, 7):
+            value |= (message[place] & 0x7F) << shift
+            place += 1
+            if message[place - 1] < 0x80:
+                return value
+        raise ValueError("a graph is not ONNX")
+
+    while place < len(message):
+        number, wire = divmod(tag := varint(), 8)
+        if tag >= 2**32 or wire not in (0, 1, 2, 5):
+            raise ValueError("a graph is not ONNX")
+        if wire == 0:
+            yield number, varint()
+        else:
+            size = varint() if wire == 2 else 8 if wire == 1 else 4
+            place += size
+            yield number, message[place - size : place]
+
+
+def _try_attributing(model: PerformerModel) -> None:
+    if len(set(map(name_key, model.performers))) < max(len(model.performers), 2):
+        raise damaged("it needs two performers or more, each named once")
+    for grid in (0.001, 0.1):  # some scorers have a part for each fidelity
+        probe = _probe(grid)
+        evidence, heard = Hearing.of(probe.struck, model.scorer).each()
+        scores, cues = model.scorer.score(evidence), model.scorer.cues(evidence)
+        if scores.shape[1:] != (len(model.performers),):
+            raise damaged(f"it names {len(model.performers)} performers, but scores {scores.shape[-1]}")
+        with np.errstate(all="ignore"):
+            certainty = model.calibration.certainty(scores, scores.argmax(axis=1), heard, cues)
+        if not (np.isfinite(scores).all() and np.isfinite(certainty).all()):
+            raise damaged("its scores are not numbers")
+        attribute_recording(probe, model)
+    if model.folder.has(USAGE):
+        _ = model.usage
+
+
+def _probe(grid: float) -> Recording:
+    """A minute of random notes."""
+    random = np.random.default_rng(0)
+    onset = np.rint(np.cumsum(random.uniform(0, 0.3, 400)) / grid) * grid
+    rows = (onset, onset + 0.2, random.integers(40, 90, 400), random.integers(40, 100, 400))
+    return read_recording(write_midi(Performance.from_rows(np.column_stack(rows))))
