@@ -23,7 +23,8 @@ FEWEST_VOTES = 5
 TOLERANCE, GRID_TOLERANCE, RESAVED = 0.03, 0.06, 0.006  # seconds between a note and its copy
 STRETCH = 200  # notes in a row that must agree, or all of a shorter clip
 FEWEST_NOTES = 40
-AGREEMENT = 0.7
+# The share of a stretch that must match. Two pianists can keep in step for a few bars, but not for long.
+SHORT_AGREEMENT, AGREEMENT = 0.9, 0.6
 MOST_DRIFT = 0.01  # between two transfers of one tape
 
 Ints = NDArray[np.int64]
@@ -148,7 +149,7 @@ def _compare(
         )
         one, other = (_best_share(distance <= tolerance, stretch) for distance in ways)
         agreement = max(agreement, (one + other) / 2)
-    if agreement < AGREEMENT:
+    if agreement < np.interp(stretch, (FEWEST_NOTES, STRETCH), (SHORT_AGREEMENT, AGREEMENT)):
         return None
     identical = (
         len(a) == len(b)

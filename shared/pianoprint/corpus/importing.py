@@ -152,8 +152,8 @@ def _sift(recordings: list[Labelled], root: Path) -> tuple[list[Labelled], list[
     exact = connect(len(recordings), same)
     near = connect(len(recordings), same + [(places[copy.first], places[copy.second]) for copy in copies])
     performers = defaultdict(set)
-    for first, recording in zip(near, recordings, strict=True):
-        performers[first].add(recording.entry.performer)
+    for original, recording in zip(near, recordings, strict=True):
+        performers[original].add(recording.entry.performer)
 
     kept, duplicates = [], []
     for place, recording in enumerate(recordings):

@@ -17,8 +17,10 @@ from pianoprint.limits import Limits
 def pack_corpus(path: Path, target: Path, *, limits: Limits) -> list[Unreadable]:
     """Write the recordings with a CSV of their labels, and return the files that had to be left out."""
     found = survey(path, limits=limits)
-    files = {file: Path(os.path.abspath(file)) for e in found.entries for file in (e.path, *e.versions)}
-    base = os.path.abspath(found.root)
+    files = {
+        file: Path(os.path.normpath(file.absolute())) for e in found.entries for file in (e.path, *e.versions)
+    }
+    base = os.path.normpath(found.root.absolute())
     with suppress(ValueError):  # on two drives
         base = os.path.commonpath([base, *files.values()])
     faults = list(found.faults)

@@ -94,7 +94,7 @@ class Corpora:
                 log.warning("%s", error)
                 continue
             usable = sum(performer.usable for performer in corpus.performers)
-            summaries.append(CorpusSummary(**dict(corpus) | {"performers": usable}))
+            summaries.append(CorpusSummary.model_validate(dict(corpus) | {"performers": usable}))
         return summaries
 
     def describe(self, name: str) -> Corpus:

@@ -65,7 +65,9 @@ class Registry:
         for name in self.names():
             try:
                 card = self.card(name)
-                summaries.append(ModelSummary(**dict(card) | {"performers": len(card.performers)}))
+                summaries.append(
+                    ModelSummary.model_validate(dict(card) | {"performers": len(card.performers)})
+                )
             except NotFoundError:
                 continue  # deleted just now
             except InputError as error:
@@ -118,9 +120,11 @@ class Registry:
                 reference = SHIPPED_VERSION if shipped and shipped.version == copy.version else copy.version
                 if not self._intact(name, reference):
                     target = self._root / "versions" / reference
-                    with suppress(FileNotFoundError):
+                    if repair := target.exists():
                         target.rename(scratch / "damaged")
                     disk.move(draft, target)
+                    for path in self._root.glob("names/*.json") if repair else ():
+                        path.touch()  # so that a server that has fallen back looks again
                 pointer.point_at(reference, action)
         return copy.version
 
@@ -288,6 +292,6 @@ class Registry:
 
 def _is_shipped(name: str) -> InputError:
     return InputError(
-        f'This version of "{name}" is shipped with pianoprint, and cannot be deleted. Promote another over it.',
+        f'This version of "{name}" comes with pianoprint, and cannot be deleted. Promote another over it.',
         "shipped-model",
     )
