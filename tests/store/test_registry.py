@@ -189,11 +189,10 @@ def with_path(path):
 
 
 def not_numbers():
-    return {
-        "head.npz": array_bytes(
-            {k: v * np.nan if v.dtype.kind == "f" else v for k, v in BASE.arrays("head.npz").items()}
-        )
-    }
+    def spoil(arrays):
+        return array_bytes({k: v * np.nan if v.dtype.kind == "f" else v for k, v in arrays.items()})
+
+    return {name: spoil(BASE.arrays(name)) for name in FILES if name.endswith(".npz")}
 
 
 FAULTS = {

@@ -96,7 +96,7 @@ class Upload:
             form = _Form(boundary, self._write) if boundary else None
             write: Callable[[bytes], object] = form.write if form else self._write
             with writing("the upload"):
-                async for chunk in _chunks(request, patience):
+                async for chunk in chunks(request, patience):
                     received += len(chunk)
                     self._check(received - allowance)
                     if received > LARGE_FILE:  # it goes to the disk, which may be slow
@@ -139,7 +139,7 @@ class Upload:
             )
 
 
-async def _chunks(request: Request, patience: float) -> AsyncIterator[bytes]:
+async def chunks(request: Request, patience: float) -> AsyncIterator[bytes]:
     stream = request.stream()
     try:
         while chunk := await asyncio.wait_for(anext(stream), patience):

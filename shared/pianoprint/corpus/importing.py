@@ -58,13 +58,14 @@ def import_corpus(
     path: str | os.PathLike[str],
     *,
     limits: Limits,
+    fewest_recordings: int = FEWEST_RECORDINGS,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> ImportedCorpus:
     """Read a corpus in any layout. A bad file fails alone, so the result may have no performers at all."""
     found = survey(Path(path), limits=limits)
     read, unreadable = _read(found, limits, progress)
     distinct, duplicates = _sift(read, found.root)
-    holdings = _holdings({entry.performer for entry in found.entries}, distinct)
+    holdings = _holdings({entry.performer for entry in found.entries}, distinct, fewest_recordings)
     usable = {holding.name for holding in holdings if holding.usable}
     recordings = _grouped([r for r in distinct if r.entry.performer in usable])
     recordings.sort(key=lambda r: (r.entry.performer, r.recording))
@@ -197,7 +198,7 @@ def _grouped(recordings: list[Labelled]) -> list[Labelled]:
     ]
 
 
-def _holdings(performers: set[str], recordings: Sequence[Labelled]) -> list[Holding]:
+def _holdings(performers: set[str], recordings: Sequence[Labelled], fewest: int) -> list[Holding]:
     # Near-copies count once, by the longest.
     own: dict[str, dict[str, Labelled]] = {name: {} for name in sorted(performers)}
     for recording in sorted(recordings, key=lambda r: len(r.notes)):
@@ -209,7 +210,7 @@ def _holdings(performers: set[str], recordings: Sequence[Labelled]) -> list[Hold
             albums=len({keyword(r.entry.album) for r in played.values()} - {""}),
             notes=(notes := sum(len(r.notes) for r in played.values())),
             minutes=round(sum(r.notes.seconds for r in played.values()) / 60, 1),
-            usable=len(played) >= FEWEST_RECORDINGS and notes >= FEWEST_NOTES,
+            usable=len(played) >= fewest and notes >= FEWEST_NOTES,
         )
         for name, played in own.items()
     ]

@@ -3,7 +3,8 @@
 import hashlib
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -69,6 +70,17 @@ class ModelFolder:
 
 def damaged(why: str) -> InputError:
     return InputError(f"The model is damaged: {why}. Train or import it again.", "damaged-model")
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    """Whatever goes wrong in a model's own files is damage. NumPy and ONNX Runtime share no error class."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise damaged(f"it does not run ({type(error).__name__}: {str(error)[:200]})") from error
 
 
 def array_bytes(arrays: Arrays) -> bytes:

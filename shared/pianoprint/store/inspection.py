@@ -10,12 +10,11 @@ import numpy as np
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.attribution.model import USAGE, PerformerModel
-from pianoprint.errors import InputError
 from pianoprint.names import name_key
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import Recording, read_recording
 from pianoprint.performance.writing import write_midi
-from pianoprint.store.folder import MANIFEST, ModelFolder, damaged
+from pianoprint.store.folder import MANIFEST, ModelFolder, damaged, running
 from pianoprint.store.names import is_name
 
 LARGEST_MODEL = 2**30  # bytes, with its arrays unpacked
@@ -38,13 +37,9 @@ _REFUSED_OPERATORS = {b"EPContext": "load another file", b"Loop": "run without e
 
 def inspect_model(name: str, folder: ModelFolder) -> None:
     """Refuse a model whose files are altered or unsafe, or that cannot do its job."""
-    try:
+    with running():
         _check_files(folder)
         _try_attributing(PerformerModel(name, folder, threads=1))
-    except InputError:
-        raise
-    except Exception as error:  # NumPy, zipfile and ONNX Runtime share no narrower class
-        raise damaged(f"it does not run ({type(error).__name__}: {str(error)[:200]})") from error
 
 
 def check_file_names(folder: ModelFolder) -> None:

@@ -11,7 +11,7 @@ from pianoprint.attribution.model import PerformerModel
 from pianoprint.errors import InputError, NotFoundError
 from pianoprint.limits import Limits
 from pianoprint.store import disk
-from pianoprint.store.folder import MANIFEST, ModelFolder, damaged
+from pianoprint.store.folder import MANIFEST, ModelFolder, damaged, running
 from pianoprint.store.history import SHIPPED_VERSION, Action, History, Pointer, Version
 from pianoprint.store.loaded import Loaded
 from pianoprint.store.manifest import ModelCard, ModelSummary
@@ -48,7 +48,8 @@ class Registry:
             def start(spelled: str, folder: ModelFolder) -> PerformerModel:
                 if held and (held.name, held.version) == (spelled, folder.version):
                     return held
-                return PerformerModel(spelled, folder.verified(), threads=self._threads)
+                with running():
+                    return PerformerModel(spelled, folder.verified(), threads=self._threads)
 
             try:
                 return self._newest(name, start)
