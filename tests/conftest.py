@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -33,6 +35,14 @@ def reference():
     return folder
 
 
+@pytest.fixture(scope="session")
+def players(tmp_path_factory):
+    """A generated corpus: five recordings each of "Player 0" to "Player 2"."""
+    from synthetic import write_corpus
+
+    return write_corpus(tmp_path_factory.mktemp("players"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated_home(tmp_path_factory):
     """Keep the developer's own settings and models out of the tests."""
@@ -57,9 +67,11 @@ class Listener:
         self.port = free_port()
         self.log = folder / "log"
 
-    def launch(self, command, environment=None):
+    def launch(self, command, environment=None, **options):
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(command, env=environment, cwd=self.folder, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, env=environment, cwd=self.folder, stdout=log, stderr=log, **options
+            )
         deadline = time.monotonic() + 90
         while self.process.poll() is None and time.monotonic() < deadline:
             try:
@@ -109,6 +121,56 @@ class Redis(Listener):
 
     def start(self):
         self.launch(["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""])
+
+
+class Postgres(Listener):
+    def __init__(self, folder, programs):
+        super().__init__(folder)
+        self.programs, self.databases = programs, 0
+        self.user = {"user": "nobody"} if os.geteuid() == 0 else {}  # it refuses to run as root
+        if self.user:
+            shutil.chown(folder, "nobody")
+        create = [
+            programs / "initdb",
+            "data",
+            "--auth=trust",
+            "--username=test",
+            "--no-sync",
+            "--encoding=UTF8",
+        ]
+        subprocess.run([*create, "--locale=C"], cwd=folder, check=True, capture_output=True, **self.user)
+
+    def start(self):
+        address = ["-h", "127.0.0.1", "-p", str(self.port)]
+        self.launch([self.programs / "postgres", "-D", "data", "-F", "-k", "", *address], **self.user)
+        while subprocess.run([self.programs / "pg_isready", "-q", "-U", "test", *address]).returncode:
+            assert self.process.poll() is None, self.log.read_text()
+            time.sleep(0.05)
+
+    def kill(self):
+        self.process.send_signal(signal.SIGQUIT)  # as abrupt as SIGKILL, but takes its children along
+        self.process.wait()
+
+    def new_database(self):
+        """The URL of an empty database."""
+        self.databases += 1
+        name = f"test{self.databases}"
+        address = ["-h", "127.0.0.1", "-p", str(self.port), "-U", "test"]
+        subprocess.run([self.programs / "createdb", *address, name], check=True)
+        return f"postgresql://test@127.0.0.1:{self.port}/{name}"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if not found:
+        pytest.skip("PostgreSQL is not installed")
+    # Not under pytest's folder, which only its owner may enter.
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Postgres(Path(folder), Path(found).resolve().parent) as running,
+    ):
+        yield running
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,15 @@
-"""Run every service in this one process."""
+"""Run every service in this one process, with a worker beside it."""
 
 import logging
 import os
 import signal
 import socket
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from pianoprint.errors import InputError
 from pianoprint.settings import Settings
+from pianoprint_workers.queue.supervisor import supervised_worker
 
 DRAIN_SECONDS = 20  # inside the 30 s that Kubernetes and Compose users commonly allow before a kill
 KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60 s, so the proxy is always the one to hang up
@@ -41,7 +42,8 @@ def serve(settings: Settings) -> None:
         host, port = listener.getsockname()[:2]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         print(f"Serving on {url} (Ctrl-C stops it). The API is described at {url}/docs", file=sys.stderr)
-        uvicorn.Server(config).run(sockets=[listener])
+        with supervised_worker(settings) if settings.serve_worker else nullcontext():
+            uvicorn.Server(config).run(sockets=[listener])
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -28,9 +28,16 @@ class Settings(BaseSettings, Limits):
     )
     max_requests: int = Field(default=128, ge=1, description="Uploads in hand at once.")
     upload_timeout: float = Field(default=30, gt=0, description="Seconds that an upload may stall.")
-    redis_url: str | None = Field(default=None, repr=False, description="Keep the cache in this Redis.")
+    redis_url: str | None = Field(default=None, repr=False, description="Holds the cache and the queue.")
     cache_bytes: int = Field(default=32 * MIB, ge=0, description="The size of the cache in memory.")
     cache_seconds: int = Field(default=24 * 3600, ge=1, description="How long Redis keeps an answer.")
+
+    database_url: str | None = Field(default=None, repr=False, description="PostgreSQL, for the job records.")
+    serve_worker: bool = Field(default=True, description="Whether the server runs a CPU worker itself.")
+    job_lease_seconds: float = Field(
+        default=15, ge=2, allow_inf_nan=False, description="Silence after which a worker counts as dead."
+    )
+    job_max_attempts: int = Field(default=5, ge=1, description="Crashes after which a job has failed.")
 
     @field_validator("home")
     @classmethod
@@ -49,6 +56,13 @@ class Settings(BaseSettings, Limits):
             raise ValueError("it must start with redis://, rediss:// or unix://")
         return url
 
+    @field_validator("database_url")
+    @classmethod
+    def _database_scheme(cls, url: str | None) -> str | None:
+        if url is not None and not url.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
+            raise ValueError("it must start with postgresql://, or be unset for SQLite")
+        return url
+
     def variables(self) -> dict[str, str]:
         """The environment from which another service or process would read these same settings."""
         values = self.model_dump() | {"allowed_hosts": ",".join(self.allowed_hosts)}
@@ -62,7 +76,7 @@ def read_settings(**overrides: object) -> Settings:
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0])
-        # A Redis address may hold a password.
-        value = "" if name == "redis_url" else f"={fault['input']}"
+        # An address may hold a password.
+        value = "" if name.endswith("_url") else f"={fault['input']}"
         why = fault["msg"].removeprefix("Value error, ")
         raise InputError(f"{PREFIX}{name.upper()}{value} cannot be used: {why}.", "setting") from None

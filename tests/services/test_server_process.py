@@ -22,11 +22,13 @@ def test_taken_port_is_named():
             serve(Settings(port=port))
 
 
-def test_one_process_with_sockets_on_loopback_only(server):
+def test_server_and_its_worker_have_sockets_on_loopback_only(server):
     server.http.post("/v1/attributions", content=noodling("sockets")).raise_for_status()
     process = psutil.Process(server.process.pid)
-    assert process.children(recursive=True) == []
-    ends = {end.ip for sock in process.net_connections() for end in (sock.laddr, sock.raddr) if end}
+    sockets = [
+        sock for each in (process, *process.children(recursive=True)) for sock in each.net_connections()
+    ]
+    ends = {end.ip for sock in sockets for end in (sock.laddr, sock.raddr) if end}
     assert ends == {"127.0.0.1"}
 
 

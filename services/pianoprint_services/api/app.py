@@ -8,7 +8,17 @@ from starlette.middleware import Middleware
 from pianoprint_services.api import problems
 from pianoprint_services.api.guard import Guard
 from pianoprint_services.api.linger import Linger
-from pianoprint_services.api.routes import attributions, cleanups, features, models, monitoring, pages
+from pianoprint_services.api.routes import (
+    attributions,
+    cleanups,
+    corpora,
+    features,
+    jobs,
+    models,
+    monitoring,
+    pages,
+    training,
+)
 from pianoprint_services.api.traffic import CountTraffic
 from pianoprint_services.cache import RELEASE
 
@@ -34,5 +44,5 @@ app = Api(
     exception_handlers=problems.HANDLERS,
     responses=problems.documented(403),
 )
-for resource in (attributions, cleanups, features, models, monitoring, pages):
+for resource in (attributions, cleanups, features, models, corpora, training, jobs, monitoring, pages):
     app.include_router(resource.router)

@@ -1,11 +1,15 @@
 """What the routes work with, and the path that every uploaded recording takes through it."""
 
+from __future__ import annotations
+
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, closing
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from fastapi import Request, Response
-from pianoprint.performance.recording import Recording
 
+from pianoprint.performance.recording import Recording
 from pianoprint.settings import Settings
 from pianoprint_services.api.problems import RefusalError
 from pianoprint_services.api.queries import Span
@@ -16,6 +20,10 @@ from pianoprint_services.bento.features import FeaturesStage
 from pianoprint_services.cache import cache_key, open_cache
 from pianoprint_services.lanes import Lanes
 from pianoprint_services.metrics import CACHE_LOOKUPS, STAGE_SECONDS, UPLOADS
+
+if TYPE_CHECKING:
+    from pianoprint.jobs.database import Database
+    from pianoprint.jobs.records import Records
 
 
 class Backend:
@@ -33,6 +41,19 @@ class Backend:
         self._in_hand = 0
         self._spool = settings.home / "tmp"
         self._spool.mkdir(parents=True, exist_ok=True)
+
+    @cached_property
+    def database(self) -> Database:
+        """Made on first use, off the event loop: SQLAlchemy's import would slow the server's start."""
+        from pianoprint.jobs.database import Database
+
+        return Database(self.settings)
+
+    @property
+    def records(self) -> Records:
+        from pianoprint.jobs.records import Records
+
+        return Records(self.database)
 
     async def answer(
         self,

@@ -1,5 +1,6 @@
 """Every error as RFC 9457 problem details."""
 
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -10,6 +11,8 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from pianoprint.errors import InputError, LimitError, NotFoundError
+from pianoprint.jobs.job import RecordsError
+from pianoprint.store.disk import DiskFullError
 from pianoprint_services.metrics import REFUSALS
 
 MEDIA_TYPE = "application/problem+json"
@@ -17,12 +20,16 @@ LONGEST_DETAIL = 2000  # characters: a detail quotes the bad value, which may be
 MEANINGS = {
     400: "The multipart form cannot be read.",
     403: "The Host header is foreign, or a page on another origin sent the request.",
-    404: "There is no such model.",
+    404: "There is no such model, corpus or job.",
     408: "The upload stalled.",
+    409: "The job has already ended, or is publishing its result.",
     413: "The file is past a limit on bytes, notes or hours.",
     422: "The file or a query parameter cannot be used.",
-    503: "The server has too much in hand. Try again after Retry-After seconds.",
+    503: "The server is too busy, or cannot reach the job records. Try again after Retry-After seconds.",
+    507: "The disk is full. Nothing was changed.",
 }
+
+log = logging.getLogger(__name__)
 
 
 class Problem(BaseModel):
@@ -63,7 +70,18 @@ async def _refusal(_: Request, error: RefusalError) -> Response:
 
 async def _bad_input(_: Request, error: InputError) -> Response:
     status = 413 if isinstance(error, LimitError) else 404 if isinstance(error, NotFoundError) else 422
-    return problem(status, error.cause, str(error))
+    return problem(409 if error.cause == "too-late" else status, error.cause, str(error))
+
+
+async def _disk_full(_: Request, error: DiskFullError) -> Response:
+    return problem(507, "disk-full", str(error))
+
+
+async def _records_down(_: Request, error: RecordsError) -> Response:
+    # The error names hosts and paths, which are the operator's business.
+    log.warning("%s", error)
+    detail = "The job records cannot be reached. The server's log says why."
+    return problem(503, "records-down", detail, {"Retry-After": "5"})
 
 
 async def _bad_parameter(_: Request, error: RequestValidationError) -> Response:
@@ -92,6 +110,8 @@ async def _crash(_: Request, __: Exception) -> Response:
 HANDLERS: dict[Any, Any] = {
     RefusalError: _refusal,
     InputError: _bad_input,
+    DiskFullError: _disk_full,
+    RecordsError: _records_down,
     RequestValidationError: _bad_parameter,
     HTTPException: _no_route,
     Exception: _crash,

@@ -8,10 +8,15 @@ import click
 
 from pianoprint.errors import InputError
 from pianoprint_services.cli.attribute import attribute
+from pianoprint_services.cli.corpora import corpora
+from pianoprint_services.cli.enrol import enrol
 from pianoprint_services.cli.evaluate import evaluate
+from pianoprint_services.cli.jobs import jobs
 from pianoprint_services.cli.models import models
 from pianoprint_services.cli.output import plain
 from pianoprint_services.cli.serve import serve
+from pianoprint_services.cli.train import recipes, train
+from pianoprint_services.cli.worker import worker
 
 
 class Commands(click.Group):
@@ -32,7 +37,7 @@ class Commands(click.Group):
 @click.group(
     "pianoprint",
     cls=Commands,
-    commands=[attribute, evaluate, models, serve],
+    commands=[attribute, corpora, enrol, evaluate, jobs, models, recipes, serve, train, worker],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="pianoprint", message="pianoprint %(version)s")

@@ -1,9 +1,10 @@
-"""Probes and metrics. They run on the event loop, so they answer however busy the lanes are."""
+"""Probes and metrics. Probes run on the event loop, so they answer however busy the lanes are."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_LATEST
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from pianoprint_services.api.backend import backend_of
 from pianoprint_services.metrics import exposition
 
 router = APIRouter(tags=["monitoring"], default_response_class=PlainTextResponse)
@@ -22,6 +23,9 @@ async def ready() -> str:
 
 
 @router.get("/metrics")
-async def metrics() -> PlainTextResponse:
+def metrics(request: Request) -> PlainTextResponse:
     """Metrics in the text format of Prometheus."""
-    return PlainTextResponse(exposition(), media_type=CONTENT_TYPE_LATEST)
+    from pianoprint_services.job_metrics import JobMetrics
+
+    queue = generate_latest(JobMetrics(backend_of(request).database))
+    return PlainTextResponse(exposition() + queue, media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,165 @@
+"""pianoprint jobs"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pianoprint_services.cli import options
+from pianoprint_services.cli.output import plain, remark, say, say_json, say_table, start_csv
+
+if TYPE_CHECKING:
+    from pianoprint.jobs.database import Database
+    from pianoprint.jobs.job import Job, State
+    from pianoprint.jobs.records import Records
+    from pianoprint.settings import Settings
+
+STATES = click.Choice(["queued", "running", "succeeded", "failed", "cancelled"], case_sensitive=False)
+
+
+@click.group(invoke_without_command=True)
+@options.output_format
+@click.pass_context
+def jobs(context: click.Context, output_format: str) -> None:
+    """List, follow and cancel jobs."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_jobs, output_format=output_format)
+    else:
+        context.default_map = {context.invoked_subcommand: {"output_format": output_format}}
+
+
+@jobs.command("list")
+@click.option("--state", type=STATES, help="Only jobs in this state.")
+@click.option("--limit", type=click.IntRange(1, 10**6), default=100, show_default=True, help="How many.")
+@options.output_format
+def list_jobs(state: State | None, limit: int, output_format: str) -> None:
+    """List the jobs, newest first, as `pianoprint jobs` does."""
+    say_jobs(open_records()[0].newest(state=state, limit=limit), output_format)
+
+
+@jobs.command()
+@click.argument("job")
+@options.output_format
+def show(job: str, output_format: str) -> None:
+    """Show one job. The JSON has its curves too."""
+    found = open_records()[0].get(job)
+    if output_format == "json":
+        say_json(found.model_dump(mode="json"))
+    elif output_format == "csv":
+        say_jobs([found], output_format)
+    else:
+        say_table([(field, str(value)) for field, value in _cells(found).items() if value != ""], words=2)
+
+
+@jobs.command()
+@click.argument("job")
+@options.output_format
+def follow(job: str, output_format: str) -> None:
+    """Show a job's progress until it ends. Ctrl-C leaves it running."""
+    from pianoprint_services.cli import following
+
+    conclude(following.follow(open_records()[0], job), output_format)
+
+
+@jobs.command()
+@click.argument("job")
+@options.output_format
+def resume(job: str, output_format: str) -> None:
+    """Do a queued or interrupted job here, from its last checkpoint."""
+    from pianoprint_services.cli.following import work_here
+
+    records, database, settings = open_records()
+    conclude(work_here(database, settings, records.get(job).id), output_format)
+
+
+@jobs.command()
+@click.argument("job")
+@options.output_format
+def log(job: str, output_format: str) -> None:
+    """Print a job's log."""
+    lines = open_records()[0].log(job)
+    write = start_csv(("number", "time", "text")) if output_format == "csv" else None
+    for line in lines:
+        fields: dict[str, Any] = {**line._asdict(), "time": line.time.isoformat()}
+        if write:
+            write(fields.values())
+        elif output_format == "json":
+            say_json(fields)
+        else:
+            say(str(line))
+
+
+@jobs.command()
+@click.argument("job")
+@options.output_format
+def cancel(job: str, output_format: str) -> None:
+    """Cancel a job, and wait until its work has stopped."""
+    import time
+
+    from pianoprint_workers.queue.folders import tidy
+
+    records, database, settings = open_records()
+    # Asking again ends the job once its lease has lapsed, should its worker be dead.
+    while (found := records.cancel(job)).state == "running":
+        time.sleep(0.2)
+    tidy(database, settings)
+    say_jobs([found], output_format)
+
+
+def open_records() -> tuple[Records, Database, Settings]:
+    from pianoprint.jobs.database import Database
+    from pianoprint.jobs.records import Records
+    from pianoprint.settings import read_settings
+
+    settings = read_settings()
+    database = Database(settings)
+    click.get_current_context().call_on_close(database.close)
+    return Records(database), database, settings
+
+
+def conclude(job: Job, output_format: str) -> None:
+    """Print how a job ended. Only success gives the exit status 0."""
+    if output_format != "table" or job.state == "succeeded":
+        say_jobs([job], output_format)
+    if job.state in ("queued", "running"):
+        raise click.ClickException(f"Stopped. `pianoprint jobs resume {job.id}` goes on with the job.")
+    if job.state != "succeeded":
+        raise click.ClickException(plain(job.error or f"Job {job.id} was cancelled."))
+
+
+def say_jobs(found: Sequence[Job], output_format: str) -> None:
+    from pianoprint.jobs.job import JobSummary
+
+    if output_format == "json":
+        for job in found:
+            say_json(job.model_dump(mode="json", exclude={"curves"}))
+    elif output_format == "csv":
+        write = start_csv(list(JobSummary.model_fields))
+        for job in found:
+            write(_cells(job).values())
+    elif found:
+        header = ("id", "kind", "name", "state", "progress", "submitted", "")
+        say_table([header, *map(_row, found)], words=len(header))
+    else:
+        remark("There are no jobs to list.")
+
+
+def _row(job: Job) -> tuple[str, ...]:
+    result = ", ".join(f"{key} {value}" for key, value in (job.result or {}).items())
+    last = job.error or job.notice or result or job.stage
+    when = f"{job.created.astimezone():%Y-%m-%d %H:%M}"
+    return job.id, job.kind, str(job.request.get("name", "")), job.state, f"{job.progress:.0%}", when, last
+
+
+def _cells(job: Job) -> dict[str, str | float]:
+    return {
+        field: json.dumps(value, ensure_ascii=False)
+        if isinstance(value, dict)
+        else ""
+        if value is None
+        else value
+        for field, value in job.model_dump(mode="json", exclude={"curves"}).items()
+    }

@@ -1,0 +1,41 @@
+"""Counts over all jobs. They come from the records, so every server gives the same, whoever did the work."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from pianoprint.jobs import roster
+from pianoprint.jobs.database import Database
+from pianoprint.jobs.schema import jobs
+
+WAIT_BOUNDS = (1, 5, 15, 60, 300, 1800, 7200, 43200)  # seconds
+
+
+@dataclass(frozen=True)
+class Group:
+    """The jobs of one kind, queue and state."""
+
+    kind: str
+    queue: str
+    state: str
+    jobs: int
+    oldest: float  # seconds since the first of them was submitted
+    crashes: int
+    waited: float  # seconds from submission to first start, summed
+    started_within: tuple[int, ...]  # one count for each of WAIT_BOUNDS, then all that have started
+
+
+def take_census(database: Database) -> tuple[list[Group], Counter[str]]:
+    """The groups of jobs, and the number of live workers on each route."""
+    wait = jobs.c.started - jobs.c.created
+    keys = (jobs.c.kind, jobs.c.queue, jobs.c.state)
+    totals = (func.count(), func.min(jobs.c.created), func.sum(jobs.c.crashes), func.sum(wait))
+    buckets = (*(func.count().filter(wait <= bound) for bound in WAIT_BOUNDS), func.count(wait))
+    with database.transaction() as (connection, now):
+        rows = connection.execute(select(*keys, *totals, *buckets).group_by(*keys)).all()
+        workers = Counter(route for worker in roster.alive(connection, now) for route in worker.routes)
+    return [
+        Group(kind, queue, state, count, now - first, crashes, waited or 0.0, tuple(within))
+        for kind, queue, state, count, first, crashes, waited, *within in rows
+    ], workers

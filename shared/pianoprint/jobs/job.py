@@ -1,0 +1,45 @@
+"""A job as clients see it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Queue = Literal["cpu", "gpu"]
+Curves = dict[str, list[tuple[float, float]]]
+ENDED: tuple[State, ...] = ("succeeded", "failed", "cancelled")
+
+
+class RecordsError(ConnectionError):
+    """The job records are out of reach."""
+
+
+class JobSummary(BaseModel):
+    id: str
+    kind: str
+    state: State
+    progress: float = Field(description="From 0 to 1.")
+    stage: str = Field(description="What the work is doing now, or was doing when it ended.")
+    notice: str | None = Field(description="Why the job is held up, such as that no worker can take it.")
+    queue: Queue
+    request: dict[str, JsonValue] = Field(description="What was asked for, with the defaults filled in.")
+    attempt: int = Field(description="How often a worker has taken it. Over 1 means that it was resumed.")
+    worker: str | None
+    cancel_requested: bool
+    metrics: dict[str, float] = Field(description="The last value on each curve.")
+    result: dict[str, JsonValue] | None = Field(description="For training, the `model` and its `version`.")
+    error: str | None = Field(description="Why it failed, and what to do next.")
+    cause: str | None = Field(description="A fixed word for the kind of failure.")
+    created: datetime
+    started: datetime | None
+    ended: datetime | None
+
+
+class Job(JobSummary):
+    curves: Curves = Field(description="Points of [progress, value] for each metric, such as a loss.")
+
+
+def route(queue: Queue, *, torch: bool) -> str:
+    """The line that a job waits in. Work that needs torch has its own, so that it meets no worker without."""
+    return f"{queue}.torch" if torch else queue

@@ -1,0 +1,102 @@
+"""What a client does with jobs: add, read and cancel them."""
+
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from pianoprint.errors import InputError, NotFoundError
+from pianoprint.jobs import log, roster
+from pianoprint.jobs.database import Database
+from pianoprint.jobs.job import Job, Queue, State, route
+from pianoprint.jobs.schema import jobs
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+class Records:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(
+        self,
+        job: str,
+        kind: str,
+        request: Mapping[str, Any],
+        inputs: Mapping[str, Any],
+        *,
+        queue: Queue,
+        torch: bool = False,
+        reserve: float = 0,
+    ) -> Job:
+        """Queue a job. No worker hears of it for `reserve` seconds, so that the caller can take it itself."""
+        with self._database.transaction() as (connection, now):
+            fields = {"id": job, "kind": kind, "request": request, "inputs": inputs, "state": "queued"}
+            fields |= {"queue": queue, "route": route(queue, torch=torch)}
+            connection.execute(jobs.insert().values(**fields, created=now, lease_until=now + reserve))
+            return _describe(_find(connection, job), now, roster.alive(connection, now))
+
+    def get(self, job: str) -> Job:
+        with self._database.transaction() as (connection, now):
+            return _describe(_find(connection, job), now, roster.alive(connection, now))
+
+    def newest(self, *, state: State | None = None, before: str | None = None, limit: int = 100) -> list[Job]:
+        """The newest jobs first. `before` is the id of the last one on the previous page."""
+        query = jobs.select().order_by(jobs.c.created.desc()).limit(limit)
+        with self._database.transaction() as (connection, now):
+            if state:
+                query = query.where(jobs.c.state == state)
+            if before:
+                query = query.where(jobs.c.created < _find(connection, before).created)
+            live = roster.alive(connection, now)
+            return [_describe(row, now, live) for row in connection.execute(query)]
+
+    def log(self, job: str, *, after: int = 0) -> list[log.Line]:
+        with self._database.transaction() as (connection, _):
+            return log.read(connection, _find(connection, job).id, after)
+
+    def cancel(self, job: str) -> Job:
+        """A job that nobody is working on ends now. A running one ends when its worker sees the flag."""
+        with self._database.transaction() as (connection, now):
+            job = _find(connection, job).id
+            change = jobs.update().where(jobs.c.id == job, ~jobs.c.sealed)
+            unfinished = change.where(jobs.c.state.in_(("queued", "running")))
+            connection.execute(unfinished.values(cancel_requested=True))
+            unheld = unfinished.where((jobs.c.state == "queued") | (jobs.c.lease_until < now))
+            if connection.execute(unheld.values(state="cancelled", ended=now)).rowcount:
+                log.append(connection, now, job, ["Cancelled."])
+            row = _find(connection, job)
+        if row.state in ("succeeded", "failed") or not row.cancel_requested:
+            why = f"it has already {row.state}" if row.ended else "it is already publishing its result"
+            raise InputError(f'Job "{job}" cannot be cancelled: {why}.', "too-late")
+        return _describe(row, now, ())
+
+    def has_worker(self, route: str) -> bool:
+        with self._database.transaction() as (connection, now):
+            return any(route in worker.routes for worker in roster.alive(connection, now))
+
+
+def _find(connection: Connection, job: str) -> Row[Any]:
+    key = job.strip().lower()
+    # PostgreSQL refuses even to compare a text that holds a NUL.
+    if re.fullmatch("[0-9a-f]+", key) and (
+        row := connection.execute(jobs.select().filter_by(id=key)).first()
+    ):
+        return row
+    advice = "`pianoprint jobs` and GET /v1/jobs list them."
+    raise NotFoundError(f'No job "{log.storable(job[:100])}". {advice}', "unknown-job")
+
+
+def _describe(row: Row[Any], now: float, live: Sequence[Row[Any]]) -> Job:
+    notice = None
+    if row.state == "queued":
+        notice = roster.obstacle(row.queue, row.route, live)
+    elif row.state == "running" and row.lease_until < now:
+        next_step = roster.obstacle(row.queue, row.route, live) or "It will be resumed."
+        notice = f"Its worker has stopped answering. {next_step}"
+    metrics = {name: points[-1][1] for name, points in row.curves.items()}
+    return Job.model_validate({**row._asdict(), "notice": notice, "metrics": metrics})

@@ -1,0 +1,134 @@
+"""One attempt at a job: start the runner, keep the lease alive while it works, and record how it ended."""
+
+import errno
+import json
+import logging
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from pianoprint.jobs.job import RecordsError
+from pianoprint.jobs.leases import Lease, Leases
+from pianoprint.jobs.log import KEPT_LINES
+from pianoprint.settings import MIB, Settings
+from pianoprint_workers.queue import folders, lifeline, runner
+from pianoprint_workers.queue.news import News
+
+HEARTBEAT = 0.5  # seconds, and so also how soon a cancellation is seen
+
+log = logging.getLogger(__name__)
+
+
+def worker_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+class Attempt:
+    def __init__(self, leases: Leases, lease: Lease, settings: Settings, stopping: threading.Event) -> None:
+        self._leases, self._lease, self._settings, self._stopping = leases, lease, settings, stopping
+        self._folder = folders.attempt_folder(settings, lease.job, lease.attempt)
+        self._news = News(lease.curves)
+        self._lines: list[str] = []
+
+    def run(self, *, gpu: bool) -> None:
+        """Return when the job has ended, or has been handed back because `stopping` was set."""
+        try:
+            ending = self._work(gpu)
+        except OSError as error:
+            ending = self._failure(*runner.explain(error))
+        self._insist(self._beat)
+        self._insist(ending)
+
+    def _work(self, gpu: bool) -> Callable[[], None]:
+        lease, news = self._lease, self._news
+        order = {"kind": lease.kind, "request": lease.request, "inputs": lease.inputs}
+        order["work"] = str(folders.take_over(self._folder))
+        variables = self._settings.variables() | ({} if gpu else {"CUDA_VISIBLE_DEVICES": ""})
+        ours, theirs = os.pipe()
+        with os.fdopen(ours, "rb") as events:
+            with os.fdopen(theirs, "wb"):
+                arguments = [str(theirs), json.dumps(order)]
+                child = lifeline.start(
+                    runner.__name__, arguments, variables, output=subprocess.PIPE, descriptors=[theirs]
+                )
+            readers = [
+                threading.Thread(target=news.hear_events, args=[events], daemon=True),
+                threading.Thread(target=news.hear_output, args=[child.stdout], daemon=True),
+            ]
+            try:
+                for reader in readers:
+                    reader.start()
+                ended_itself = self._watch(child)
+            finally:
+                lifeline.kill(child)
+                for reader in readers:
+                    reader.join()
+                if child.stdout:
+                    child.stdout.close()
+
+        if news.outcome and news.outcome["event"] == "succeeded":
+            return partial(self._leases.succeed, lease, news.outcome["result"])
+        if not ended_itself:
+            return partial(self._leases.give_up, lease, "The worker was stopped.", crashed=False)
+        unexplained = not news.outcome or news.outcome["cause"] == "internal"
+        # A full disk also shows as a bus error in a mapped file, or as a library's own kind of exception.
+        if unexplained and shutil.disk_usage(self._settings.home).free < MIB:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        if news.outcome:
+            return self._failure(news.outcome["error"], news.outcome["cause"])
+        status = child.returncode
+        why = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+        return partial(self._leases.give_up, lease, f"The work {why}.", crashed=True)
+
+    def _watch(self, child: subprocess.Popen[bytes]) -> bool:
+        """True when the runner has ended by itself, and False when it is to be stopped."""
+        news, reachable = self._news, True
+        while not self._stopping.is_set():
+            news.urgent.wait(HEARTBEAT)
+            news.urgent.clear()
+            if news.over or child.poll() is not None:
+                return True
+            try:
+                if not self._beat():
+                    return False
+                if news.wants_seal and self._leases.seal(self._lease):
+                    news.wants_seal = False
+                    lifeline.nudge(child)
+                reachable = True
+            except RecordsError as error:
+                # The work may go on: it cannot publish without a seal.
+                if reachable:
+                    log.warning("%s", error)
+                reachable = False
+        return False
+
+    def _beat(self) -> bool:
+        while self._news.lines:
+            self._lines.append(self._news.lines.popleft())
+        self._lines = self._lines[-KEPT_LINES:]
+        held = self._leases.renew(self._lease, self._lines, **self._news.columns)
+        self._lines = []
+        return held
+
+    def _failure(self, error: str, cause: str) -> Callable[[], None]:
+        # First, because the records may be on the disk that this folder has filled.
+        shutil.rmtree(self._folder, ignore_errors=True)
+        return partial(self._leases.fail, self._lease, error, cause)
+
+    def _insist(self, write: Callable[[], Any]) -> None:
+        """Write to the records, waiting for them if need be. If we stop first, the lease lapses instead."""
+        while True:
+            try:
+                write()
+                return
+            except OSError as error:
+                log.warning("%s", error)
+                if self._stopping.is_set():
+                    return
+                time.sleep(4 * HEARTBEAT)

@@ -1,0 +1,45 @@
+"""The worker that `pianoprint serve` keeps running beside itself."""
+
+import logging
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from pianoprint.settings import Settings
+from pianoprint_workers.queue import lifeline
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30.0  # seconds before a start
+GRACE = 5  # seconds for the worker to hand its job back
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def supervised_worker(settings: Settings) -> Iterator[None]:
+    closing = threading.Event()
+    thread = threading.Thread(target=_keep_running, args=(settings, closing), name="supervisor", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        closing.set()
+        thread.join()
+
+
+def _keep_running(settings: Settings, closing: threading.Event) -> None:
+    # Even the first start waits, so that its imports do not compete with the server's own start.
+    pause = FIRST_PAUSE
+    while not closing.wait(pause):
+        began = time.monotonic()
+        worker = lifeline.start("pianoprint_workers.queue.worker", [], settings.variables())
+        while worker.poll() is None and not closing.wait(0.2):
+            pass
+        if worker.poll() is not None:
+            log.warning("The worker ended with status %s. Starting another.", worker.returncode)
+        worker.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            worker.wait(GRACE)
+        lifeline.kill(worker)
+        pause = FIRST_PAUSE if time.monotonic() - began > LONGEST_PAUSE else min(2 * pause, LONGEST_PAUSE)

@@ -1,0 +1,129 @@
+"""Training and enrolment as a kind of job."""
+
+from __future__ import annotations
+
+import logging
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from pianoprint.errors import InputError
+from pianoprint.jobs.job import Job, Queue, route
+from pianoprint.settings import Settings
+from pianoprint.store.corpora import Corpora
+from pianoprint.store.names import check_name
+from pianoprint_workers.queue.kinds import Assignment
+from pianoprint_workers.recipes import DEFAULT_RECIPE, RECIPES, find_recipe
+from pianoprint_workers.recipes.run import Run
+
+if TYPE_CHECKING:
+    from pianoprint.jobs.records import Records
+
+log = logging.getLogger(__name__)
+
+
+class TrainingRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    corpus: str = Field(description="The name of a stored corpus.")
+    name: str = Field(description="The name that the model is published under.")
+    recipe: str | None = Field(
+        default=None, description=f"One of /v1/recipes. The default is {DEFAULT_RECIPE}."
+    )
+    options: dict[str, JsonValue] | None = Field(default=None, description="The recipe's options.")
+    queue: Queue | None = Field(
+        default=None,
+        description="The default is gpu if the recipe uses torch and a GPU worker runs, else cpu.",
+    )
+
+
+class RecipeSummary(BaseModel):
+    name: str
+    description: str
+    default: bool
+    needs_torch: bool
+    options: dict[str, Any] = Field(description="A JSON Schema.")
+
+
+def recipe_summaries() -> list[RecipeSummary]:
+    return [
+        RecipeSummary(
+            name=recipe.name,
+            description=recipe.description,
+            default=recipe.name == DEFAULT_RECIPE,
+            needs_torch=recipe.needs_torch,
+            options=recipe.options.model_json_schema(),
+        )
+        for recipe in RECIPES.values()
+    ]
+
+
+def check_torch(asked: TrainingRequest) -> None:
+    """Refuse work that this installation could not do itself."""
+    recipe = find_recipe(asked.recipe or DEFAULT_RECIPE)
+    if recipe.needs_torch and not find_spec("torch"):
+        advice = 'Install "pianoprint[train]", or leave the job to a worker with --detach.'
+        raise InputError(f'Recipe "{recipe.name}" needs torch, which is not installed. {advice}', "no-torch")
+
+
+def submit(
+    records: Records,
+    settings: Settings,
+    asked: TrainingRequest,
+    *,
+    path: Path | None = None,
+    reserve: float = 0,
+) -> Job:
+    """Check a request and queue it. `path` is a corpus on disk, to be read in place of a stored one."""
+    from pianoprint.jobs.records import new_id
+    from pianoprint.store.registry import Registry
+
+    name = check_name(asked.name, "model")
+    recipe = find_recipe(asked.recipe or DEFAULT_RECIPE)
+    options = recipe.check(asked.options or {}).model_dump(mode="json")
+    if "base" in options:
+        Registry(settings.home).folder(options["base"])
+    on_gpu = recipe.needs_torch and records.has_worker(route("gpu", torch=True))
+    queue: Queue = asked.queue or ("gpu" if on_gpu else "cpu")
+    request = {"corpus": asked.corpus, "name": name, "recipe": recipe.name, "options": options}
+    job = new_id()
+    # Relative, since another machine may mount the home folder elsewhere.
+    corpus = path.absolute() if path else _corpora(settings).pin(asked.corpus, job).relative_to(settings.home)
+    try:
+        inputs = {"corpus": str(corpus)}
+        return records.add(
+            job, "training", request, inputs, queue=queue, torch=recipe.needs_torch, reserve=reserve
+        )
+    except BaseException:
+        release(job, settings)
+        raise
+
+
+def work(assignment: Assignment) -> dict[str, Any]:
+    from pianoprint.store.registry import Registry  # late, so that an idle worker holds no ONNX Runtime
+
+    request, settings = assignment.request, assignment.settings
+    folder = assignment.work / "recipe"
+    # Links, because one appears whole or not at all. With them, a later attempt repeats neither step.
+    made, published = assignment.work / "made", assignment.work / "published"
+    if not made.is_symlink():
+        folder.mkdir(exist_ok=True)
+        run = Run(settings.home / assignment.inputs["corpus"], folder, settings, assignment.report)
+        model = find_recipe(request["recipe"]).make(run, request["options"])
+        made.symlink_to(model.relative_to(assignment.work))
+    if not published.is_symlink():
+        assignment.report(1.0, "publishing")
+        assignment.seal()
+        published.symlink_to(Registry(settings.home).publish(request["name"], made.resolve()))
+        log.info('Published model "%s", version %s.', request["name"], published.readlink())
+    return {"model": request["name"], "version": str(published.readlink())}
+
+
+def release(job: str, settings: Settings) -> None:
+    _corpora(settings).release(job)
+
+
+def _corpora(settings: Settings) -> Corpora:
+    return Corpora(settings.home, settings)

@@ -1,0 +1,141 @@
+"""A worker: Celery takes jobs from its queues one at a time, while the main thread does the rounds."""
+
+import logging
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+
+from kombu.exceptions import OperationalError
+from redis.exceptions import RedisError
+
+from pianoprint.errors import InputError
+from pianoprint.jobs import chores, roster
+from pianoprint.jobs.database import Database
+from pianoprint.jobs.job import Queue, route
+from pianoprint.jobs.leases import Leases
+from pianoprint.settings import Settings, read_settings
+from pianoprint_workers.queue import folders, lifeline
+from pianoprint_workers.queue.attempt import Attempt, worker_name
+from pianoprint_workers.queue.broker import TASK, celery_app, queue_name
+
+ROUND = 0.25  # seconds between looks at the records
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, settings: Settings, queues: Sequence[Queue]) -> None:
+        self.name = worker_name()
+        self.stopping = threading.Event()
+        self._settings = settings
+        torch = {False, find_spec("torch") is not None}
+        self._routes = sorted({route(queue, torch=needed) for queue in queues for needed in torch})
+        self._database = Database(settings)
+        self._leases = Leases(self._database, settings, self.name)
+        self._app = celery_app(settings)
+        self._app.task(name=TASK, shared=False)(lambda job: self._take(job))
+        self._working = threading.Lock()
+        self._job: str | None = None
+        self._idle_since = self._signed_in = -float("inf")
+        self._hears_broker = True
+        self._trouble = ""
+
+    def run(self) -> None:
+        """Work until SIGTERM or Ctrl-C. The job in hand is then queued again, with its checkpoints."""
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, lambda *_: self.stopping.set())
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+        # Celery logs a traceback for each failed try to reach Redis. The rounds say so once.
+        logging.getLogger("celery.worker.consumer").setLevel(logging.CRITICAL)
+        consumer = threading.Thread(target=self._consume, name="celery", daemon=True)
+        consumer.start()
+        try:
+            while not self.stopping.is_set():
+                if not consumer.is_alive():
+                    raise InputError("Celery has stopped. Check PIANOPRINT_REDIS_URL.", "setting")
+                self._round()
+                time.sleep(ROUND)
+        finally:
+            self.stopping.set()
+            with self._working, suppress(OSError):
+                roster.sign_in(self._database, self.name, self._routes, 0, self._hears_broker)
+
+    def _consume(self) -> None:
+        self._app.set_current()
+        queues = [queue_name(route) for route in self._routes]
+        self._app.WorkController(
+            queues=queues,
+            pool_cls="solo",
+            concurrency=1,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        ).start()
+
+    def _take(self, job: str) -> None:
+        with self._working:
+            self._job = job
+            try:
+                if not self.stopping.is_set() and (lease := self._leases.claim(job)):
+                    log.info("Job %s: attempt %d starts.", job, lease.attempt)
+                    Attempt(self._leases, lease, self._settings, self.stopping).run(gpu=lease.queue == "gpu")
+                    log.info("Job %s: attempt %d is over.", job, lease.attempt)
+            finally:
+                self._job, self._idle_since = None, time.monotonic()
+
+    def _round(self) -> None:
+        faults = []
+        for chore in (self._sign_in, self._sweep, self._relay, self._tidy):
+            try:
+                chore()
+            except OSError as error:
+                faults.append(str(error))
+        if faults and faults[0] != self._trouble:
+            log.warning("%s", faults[0])
+        self._trouble = faults[0] if faults else ""
+
+    def _sign_in(self) -> None:
+        seconds = self._settings.job_lease_seconds
+        if time.monotonic() - self._signed_in > seconds / 5:
+            roster.sign_in(self._database, self.name, self._routes, seconds, self._hears_broker)
+            self._signed_in = time.monotonic()
+
+    def _sweep(self) -> None:
+        self._leases.sweep(sparing=self._job)
+
+    def _tidy(self) -> None:
+        folders.tidy(self._database, self._settings)
+
+    def _relay(self) -> None:
+        shared = self._settings.redis_url is not None
+        # Between two messages from Redis a worker is free for an instant, which does not mean one is lost.
+        idle = self._job is None and (not shared or time.monotonic() - self._idle_since > 1)
+        patience = self._settings.job_lease_seconds / 3
+        chores.relay(
+            self._database, self._send, idle=self._routes if idle else (), shared=shared, patience=patience
+        )
+
+    def _send(self, job: str, route: str) -> None:
+        try:
+            self._app.send_task(TASK, [job], queue=queue_name(route))
+            self._hears_broker = True
+        except (OperationalError, RedisError) as error:
+            self._hears_broker = False
+            raise ConnectionError(f"Queued jobs wait until Redis is back: {error}") from error
+
+
+def sees_gpu() -> bool:
+    """Asked in a subprocess, so that an idle worker holds neither torch nor the GPU's memory."""
+    probe = "import torch; raise SystemExit(not torch.cuda.is_available())"
+    return subprocess.run([sys.executable, "-P", "-c", probe], capture_output=True).returncode == 0
+
+
+if __name__ == "__main__":  # as the child of `pianoprint serve`
+    worker = Worker(read_settings(), ["cpu"])
+    lifeline.hold(worker.stopping.set)
+    worker.run()
