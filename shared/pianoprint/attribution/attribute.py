@@ -62,7 +62,7 @@ def attribute_recording(
     hearing = Hearing.of(notes, model.scorer)
     [verdict] = judge(model, *hearing.together(), shortlist)
     evidence, heard = hearing.each()
-    scores = model.scorer.score(evidence)
+    scores, _ = model.scorer.score(evidence)
     players = _players(model, hearing, model.calibration.log_probabilities(scores, heard), shortlist)
 
     if too_short(len(notes), notes.seconds):

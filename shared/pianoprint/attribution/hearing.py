@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pianoprint.attribution.calibration import Floats, conditions
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers import Evidence, Scorer
+from pianoprint.scorers import Evidence, Hearer
 
 SEGMENT_SECONDS = 30.0  # the paper's clip
 
@@ -26,13 +26,13 @@ class Hearing:
     coarse: bool
 
     @classmethod
-    def of(cls, performance: Performance, scorer: Scorer, *, seconds: float = SEGMENT_SECONDS) -> Self:
+    def of(cls, performance: Performance, hearer: Hearer, *, seconds: float = SEGMENT_SECONDS) -> Self:
         first = performance.onset[0]
         place = ((performance.onset - first + 3e-4) // seconds).astype(np.int64)
         bounds = np.flatnonzero(np.diff(place, prepend=-1, append=-1))
         start = first + seconds * place[bounds[:-1]]
         end = np.minimum(start + seconds, performance.offset.max())
-        return cls(scorer.listen(performance, bounds), start, end, np.diff(bounds), on_grid(performance))
+        return cls(hearer.listen(performance, bounds), start, end, np.diff(bounds), on_grid(performance))
 
     def each(self) -> tuple[Evidence, Floats]:
         """The evidence and the conditions of every passage alone."""

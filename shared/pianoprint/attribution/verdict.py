@@ -28,7 +28,7 @@ def judge(
     model: PerformerModel, evidence: Evidence, heard: Floats, shortlist: NDArray[np.int64]
 ) -> list[Verdict]:
     """A verdict for each row of evidence."""
-    scores, cues = model.scorer.score(evidence), model.scorer.cues(evidence)
+    scores, cues = model.scorer.score(evidence)
     orders = shortlist[np.argsort(-scores[:, shortlist], axis=1, kind="stable")]
     ranked = np.take_along_axis(scores, orders, axis=1)
     probabilities = np.exp(model.calibration.log_probabilities(ranked, heard))

@@ -18,6 +18,7 @@ from pianoprint.performance.runs import run_starts
 Domain = Literal["melody", "harmony", "rhythm", "dynamics"]
 Ints = NDArray[np.int64]
 FAMILY_BITS = 15
+GRID_FAMILIES = 27  # these come first, and need neither fine timing nor velocity
 MIDDLE_C = 60  # roughly where the hands divide
 CHORD_GAP = 0.036  # seconds: a note that follows this soon belongs to the same chord
 

@@ -24,6 +24,12 @@ class Recording:
     sha256: str
     struck: Performance  # with repeated notes left unmerged, which is what scorers are given
 
+    @classmethod
+    def of(cls, performance: Performance) -> "Recording":
+        """From notes rather than from a file, so it has no hash."""
+        cleaned = clean(performance)
+        return cls(cleaned.performance, cleaned.changes, [], "", cleaned.struck)
+
 
 def read_recording(
     data: bytes, *, start: float | None = None, end: float | None = None, limits: Limits = DEFAULT_LIMITS

@@ -19,20 +19,20 @@ Floats = NDArray[np.floating[Any]]
 KINDS = {"notes": "pianoprint.scorers.notes"}
 
 
-class Scorer(Protocol):
+class Hearer(Protocol):
     def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Evidence:
         """Evidence for each passage, where passage `i` is the notes `bounds[i]:bounds[i + 1]`.
 
         The bounds rise strictly, from 0 to the number of notes.
         """
 
-    def score(self, evidence: Evidence) -> Floats:
-        """Shape (rows, performers). Higher is likelier, on a scale that the calibration knows."""
 
-    def cues(self, evidence: Evidence) -> Floats:
-        """Shape (rows, 2): how unlike the training corpus the music is, and the chance that it is a trio.
+class Scorer(Hearer, Protocol):
+    def score(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        """Scores (rows, performers) and cues (rows, 2).
 
-        A scorer that cannot tell gives zeros.
+        A higher score is likelier, on a scale that the calibration knows. The cues are how unlike the training
+        corpus the music is, and the chance that it is a trio; a scorer that cannot tell gives zeros.
         """
 
 

@@ -12,6 +12,8 @@ from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers.graphs import Graph
 
+Floats = NDArray[np.float32]
+
 BLOCK = 4096  # notes run at once: memory stays flat on a long tape, and float32 keeps its milliseconds
 STRIDE = 16  # every tower's own stride divides this
 LONGEST_REST = 10.0  # seconds: the towers tell no longer silences apart
@@ -29,9 +31,10 @@ class Encoder:
         probe = np.ones((1, STRIDE, 4), np.float32)
         edges = np.cumsum([0, *(graph(notes=probe).shape[2] + 1 for graph in self._graphs.values())])
         self._columns = {name: slice(*pair) for name, pair in zip(graphs, pairwise(edges), strict=True)}
+        self.towers = list(graphs)
         self.width = int(edges[-1])
 
-    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> NDArray[np.float32]:
+    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Floats:
         """Shape (passages, width): each tower's features summed over the notes, and how many it heard."""
         columns = dict(self._columns)
         if on_grid(performance):
@@ -39,7 +42,7 @@ class Encoder:
         cuts = np.linspace(0, len(performance), -(-len(performance) // BLOCK) + 1).astype(int)
         work = [(name, first, last) for first, last in pairwise(cuts) for name in columns]
 
-        def hear(job: tuple[str, int, int]) -> tuple[int, NDArray[np.float32]]:
+        def hear(job: tuple[str, int, int]) -> tuple[int, Floats]:
             name, first, last = job
             return self._hear(name, performance[first:last], bounds - first)
 
@@ -49,16 +52,12 @@ class Encoder:
             evidence[passage : passage + len(sums), columns[name]] += sums
         return evidence
 
-    def means(
-        self, evidence: NDArray[np.float32]
-    ) -> dict[str, tuple[NDArray[np.float32], NDArray[np.bool_]]]:
-        """For each tower, its mean features (rows, features) and whether it heard anything (rows,)."""
+    def means(self, evidence: Floats) -> dict[str, tuple[Floats, Floats]]:
+        """For each tower, its mean features (rows, features) and how many notes it heard (rows,)."""
         sums = {name: evidence[:, columns] for name, columns in self._columns.items()}
-        return {name: (s[:, :-1] / np.maximum(s[:, -1:], 1), s[:, -1] > 0.5) for name, s in sums.items()}
+        return {name: (s[:, :-1] / np.maximum(s[:, -1:], 1), s[:, -1]) for name, s in sums.items()}
 
-    def _hear(
-        self, name: str, block: Performance, bounds: NDArray[np.int64]
-    ) -> tuple[int, NDArray[np.float32]]:
+    def _hear(self, name: str, block: Performance, bounds: NDArray[np.int64]) -> tuple[int, Floats]:
         """The first passage that this block reaches, and the sums for it and those after."""
         notes = tower_input(block)
         steps = self._graphs[name](notes=notes)[0]
@@ -73,7 +72,7 @@ class Encoder:
         return first, np.stack([weighted[a:b].sum(axis=0) for a, b in pairwise(starts)])
 
 
-def tower_input(block: Performance) -> NDArray[np.float32]:
+def tower_input(block: Performance) -> Floats:
     """Shape (1, notes, 4), timed from the first note, and going round again to fill the last stride."""
     index = np.arange(len(block) + -len(block) % STRIDE) % len(block)
     gap = np.diff(block.onset, prepend=block.onset[0] - 0.5)

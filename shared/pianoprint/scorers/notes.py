@@ -1,34 +1,30 @@
-"""The `notes` kind: towers over the notes, and for each tower a direction for every performer."""
+"""The `notes` kind: note towers and counted habits, whose opinions are mixed by how much music was heard."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
+from pianoprint.attribution.calibration import conditions
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers.encoder import Encoder
+from pianoprint.scorers.counts import Vocabulary
+from pianoprint.scorers.linear import CUES, Description, Linear
+from pianoprint.scorers.signatures import Floats, Signatures, unit
 from pianoprint.store.folder import Arrays, ModelFolder
 
-HEAD = "head.npz"
-Floats = NDArray[np.float32]
-
-
-def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
+LINEAR = "linear.npz"
+HEADS = "heads.npz"  # only where the towers were trained on the model's own performers
 
 
 @dataclass(frozen=True)
 class Head:
-    """Reads one tower's mean features."""
+    """A tower's own classifier."""
 
     project: Floats  # (features, embedding)
     bias: Floats  # (embedding,)
-    performers: Floats  # (performers, embedding): each performer's embedding
-    weight: Floats  # (): this tower's say among those that heard the recording
-    centre: Floats  # (features,): the mean of the training recordings
-    whiten: Floats  # (features, features): makes their spread one in every direction
+    performers: Floats  # (performers, embedding): each performer's embedding, of length one
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, tower: str) -> Self:
@@ -39,48 +35,84 @@ class Head:
             f"{tower}.{field.name}": getattr(self, field.name).astype(np.float16) for field in fields(self)
         }
 
-    def embed(self, features: Floats) -> Floats:
-        return unit(features @ self.project + self.bias)
-
     def similarity(self, features: Floats) -> Floats:
-        return self.embed(features) @ self.performers.T
-
-    def cues(self, features: Floats) -> Floats:
-        strangeness = np.log(np.mean(((features - self.centre) @ self.whiten) ** 2, axis=1) + 1e-9)
-        return np.column_stack((strangeness, 0 * strangeness))
+        return unit(features @ self.project + self.bias) @ self.performers.T
 
 
-class NotesScorer:
-    def __init__(self, encoder: Encoder, heads: dict[str, Head]) -> None:
-        self.encoder = encoder
-        self.heads = heads
+@dataclass(frozen=True)
+class Opinions:
+    """What the linear weights, and then each tower's head, make of each row of evidence."""
 
-    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Floats:
-        return self.encoder.listen(performance, bounds)
+    scores: Floats  # (rows, opinions, performers)
+    voices: NDArray[np.bool_]  # (rows, opinions): false for the fine tower on a coarse file
+    heard: NDArray[Any]  # (rows, conditions)
+    cues: Floats
 
-    def score(self, evidence: Floats) -> Floats:
-        return self._mean((head.similarity(mean), say) for head, mean, say in self._towers(evidence))
-
-    def cues(self, evidence: Floats) -> Floats:
-        return self._mean((head.cues(mean), say) for head, mean, say in self._towers(evidence))
-
-    def _towers(self, evidence: Floats) -> Iterable[tuple[Head, Floats, Floats]]:
-        for name, (mean, heard) in self.encoder.means(evidence).items():
-            yield self.heads[name], mean, (heard * self.heads[name].weight)[:, None]
-
-    @staticmethod
-    def _mean(opinions: Iterable[tuple[Floats, Floats]]) -> Floats:
-        values, says = zip(*opinions, strict=True)
-        return np.asarray(sum(map(np.multiply, values, says)) / (sum(says) + 1e-9))
+    def mixed(self, mix: Floats) -> Floats:
+        say = self.voices * np.exp(self.heard @ mix.T)
+        return np.asarray(np.einsum("rop,ro->rp", self.scores, say / say.sum(axis=1, keepdims=True)))
 
 
-def tower_graphs(folder: ModelFolder) -> dict[str, bytes]:
-    files = [name for name in folder.manifest.checksums if name.startswith("tower-")]
-    return {name.removeprefix("tower-").removesuffix(".onnx"): folder.read(name) for name in files}
+@dataclass(frozen=True)
+class Listener:
+    """Evidence is the towers' sums, and then the counts of habits."""
+
+    signatures: Signatures
+    vocabulary: Vocabulary
+
+    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Any:
+        heard = sparse.csr_array(self.signatures.encoder.listen(performance, bounds))
+        return sparse.hstack((heard, self.vocabulary.count(performance, bounds)), format="csr")
+
+    def sums(self, evidence: Any) -> Floats:
+        part = evidence[:, : self.signatures.encoder.width]
+        return np.asarray(part.toarray() if sparse.issparse(part) else part)
+
+    def signature(self, evidence: Any) -> Floats:
+        return self.signatures.of(self.sums(evidence))
+
+    def describe(self, evidence: Any, *, signature: bool = True) -> Description:
+        habits = self.vocabulary.weigh(evidence[:, self.signatures.encoder.width :])
+        return Description(
+            self.signature(evidence) if signature else np.zeros((habits.shape[0], 0), np.float32), habits
+        )
+
+
+@dataclass(frozen=True)
+class NotesScorer(Listener):
+    linear: Linear
+    heads: dict[str, Head]
+    mix: Floats  # (1 + heads, conditions): the log of each opinion's say
+
+    def score(self, evidence: Any) -> tuple[Floats, Floats]:
+        opinions = self.opinions(evidence)
+        return opinions.mixed(self.mix), opinions.cues
+
+    def opinions(self, evidence: Any) -> Opinions:
+        outputs = self.linear.outputs(self.describe(evidence, signature=bool(len(self.linear.on_signature))))
+        means = self.signatures.encoder.means(self.sums(evidence))
+        opinions = [
+            outputs[:, :-CUES],
+            *(head.similarity(means[name][0]) for name, head in self.heads.items()),
+        ]
+        voices = [np.ones(len(outputs), np.bool_), *(means[name][1] > 0.5 for name in self.heads)]
+        heard = conditions(means["coarse"][1], means["fine"][1] < 0.5)
+        return Opinions(np.stack(opinions, axis=1), np.column_stack(voices), heard, outputs[:, -CUES:])
+
+    def arrays(self) -> dict[str, Arrays]:
+        """What `load` needs besides the signatures' own files."""
+        words = {"columns": self.vocabulary.columns, "rarity": self.vocabulary.rarity}
+        heads = {key: array for name, head in self.heads.items() for key, array in head.arrays(name).items()}
+        return {LINEAR: {**words, **self.linear.arrays(), "mix": self.mix}} | (
+            {HEADS: heads} if heads else {}
+        )
 
 
 def load(folder: ModelFolder, threads: int) -> NotesScorer:
-    graphs, arrays = tower_graphs(folder), folder.arrays(HEAD)
-    return NotesScorer(
-        Encoder(graphs, threads=threads), {name: Head.from_arrays(arrays, name) for name in graphs}
-    )
+    signatures, arrays = Signatures.load(folder, threads), folder.arrays(LINEAR)
+    heads = {}
+    if folder.has(HEADS):
+        stored = folder.arrays(HEADS)
+        heads = {name: Head.from_arrays(stored, name) for name in signatures.encoder.towers}
+    vocabulary = Vocabulary(arrays["columns"], arrays["rarity"])
+    return NotesScorer(signatures, vocabulary, Linear.from_arrays(arrays), heads, arrays["mix"])

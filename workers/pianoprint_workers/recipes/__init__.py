@@ -45,9 +45,11 @@ class Recipe:
         """
         from pianoprint_workers.recipes.finishing import finish
 
-        checked = self.check(options)
-        trained = import_module(f"{__name__}.{self.module}").train(run, checked)
-        return finish(run, trained, recipe=self.name, options=checked)
+        checked, target = self.check(options), run.work / "model"
+        if not target.exists():  # made again, it would be another version, and be published twice
+            trained = import_module(f"{__name__}.{self.module}").train(run, checked)
+            finish(run, trained, recipe=self.name, options=checked, target=target)
+        return target
 
 
 RECIPES = {

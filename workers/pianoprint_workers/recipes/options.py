@@ -18,5 +18,8 @@ class EnrolOptions(Options):
 
 
 class NetworkOptions(Options):
-    steps: int = Field(default=10_000, ge=10, le=1_000_000, description="Batches for each network.")
+    steps: int = Field(
+        default=6000, ge=10, le=1_000_000, description="Batches for each network, in each of two stages."
+    )
     batch: int = Field(default=64, ge=2, le=1024, description="Crops in a batch.")
+    fewest_recordings: int = Field(default=2, ge=1, description="A performer with fewer is left out.")

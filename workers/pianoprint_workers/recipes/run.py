@@ -1,11 +1,13 @@
 """What a recipe is given, and what it gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from pianoprint.settings import Settings
+
+Item = TypeVar("Item")
 
 
 class Report(Protocol):
@@ -19,3 +21,9 @@ class Run:
     work: Path  # an existing folder that outlives a crash, for checkpoints
     settings: Settings
     report: Report = lambda progress, stage, metrics=None: None
+
+    def counted(self, items: Sequence[Item], first: float, last: float, stage: str) -> Iterator[Item]:
+        """The items, while the progress runs from `first` to `last`."""
+        for done, item in enumerate(items):
+            self.report(first + (last - first) * done / len(items), stage)
+            yield item

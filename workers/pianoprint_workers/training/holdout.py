@@ -19,7 +19,7 @@ def hold_out(takes: Sequence[Take], *, seed: int) -> list[str]:
     training = [take for take in takes if take.split == "train" and not take.second]
     counts = Counter((take.performer, take.context) for take in training)
     performers = sorted({take.performer for take in training})
-    soloists = [name for name in performers if not counts[name, "trio"]]
+    soloists = [name for name in performers if not counts[name, "trio"] and counts[name, "solo"] >= 5]
     strangers = set(chance.sample(soloists, min(len(soloists), int(STRANGERS * len(performers) + 0.5))))
     both = [name for name in performers if min(counts[name, "trio"], counts[name, "solo"]) >= 15]
     no_trio = set(chance.sample(both, min(len(both) // 2, TRIOS_LEFT_OUT)))
@@ -38,8 +38,6 @@ def hold_out(takes: Sequence[Take], *, seed: int) -> list[str]:
     def role(take: Take) -> str:
         if take.performer in strangers:
             return "stranger"
-        if take.split == "excerpt":
-            return take.split
         if take.context == "trio" and take.performer in no_trio:
             return "trio"
         return "album" if (take.performer, take.album or take.recording) in unheard else take.split

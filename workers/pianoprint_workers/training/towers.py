@@ -41,15 +41,15 @@ def similarities(tower: Tower, notes: Tensor, plan: TowerPlan) -> Tensor:
 
 
 def fit_tower(
+    tower: Tower,
     crops: Crops,
     plan: TowerPlan,
     *,
     teachers: Sequence[Tower] = (),
     checkpoint: Path | None = None,
     progress: Progress = lambda step, loss: None,
-) -> Tower:
-    tower = Tower(plan.view, plan.shape, crops.log_prior.shape[1]).to(crops.notes.device)
-    tower.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+) -> None:
+    tower.to(crops.notes.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def loss_of_batch() -> Tensor:
         notes, performer, log_prior = crops.draw(plan.batch, plan.length, plan.augmentation)
@@ -70,4 +70,3 @@ def fit_tower(
         return (loss[:, 0].mean() + loss[:, 1:].mean()) / 2
 
     optimise(tower, loss_of_batch, plan.schedule, checkpoint=checkpoint, progress=progress)
-    return tower

@@ -1,0 +1,1 @@
+"""Fitting what needs no torch: linear weights, signatures, and the calibration."""

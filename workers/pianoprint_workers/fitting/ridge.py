@@ -1,0 +1,105 @@
+"""Ridge regression from descriptions to performers, solved through the recordings' similarities.
+
+There are far fewer recordings than habits, and the similarities serve every fold, so a refit takes moments.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+from pianoprint.features.habits import FAMILY_BITS, GRID_FAMILIES, habit_columns
+from pianoprint.performance.notes import Performance
+from pianoprint.scorers.counts import Vocabulary
+from pianoprint.scorers.linear import Description, Linear
+from pianoprint.scorers.signatures import Floats
+
+PENALTY = 0.05
+COLUMNS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Emphasis:
+    """How much each part of a description counts."""
+
+    signature: float
+    grid: float  # habits that a coarse transcription keeps
+    touch: float  # fine timing and velocity
+
+
+def choose_vocabulary(performances: Iterable[Performance], *, most: int, touch: bool) -> Vocabulary:
+    """The habits found in the most recordings. Labels play no part in the choice."""
+    spread, recordings = np.zeros(0, np.int64), 0
+    for performance in performances:
+        found = np.unique(habit_columns(performance)[0])
+        spread = np.pad(spread, (0, max(0, int(found.max(initial=0)) + 1 - len(spread))))
+        spread[found] += 1
+        recordings += 1
+    if not touch:
+        spread = spread[: GRID_FAMILIES << FAMILY_BITS]
+    columns = np.sort(np.argsort(-spread, kind="stable")[:most])
+    columns = columns[spread[columns] >= 2]
+    return Vocabulary(columns.astype(np.int32), (1 + np.log(recordings / spread[columns])).astype(np.float32))
+
+
+def stacked(descriptions: Sequence[Description]) -> Description:
+    habits = sparse.vstack([description.habits for description in descriptions], format="csr")
+    return Description(np.vstack([description.signature for description in descriptions]), habits)
+
+
+class Ridge:
+    """`rows` describes each recording once; `labels` are performers' places, and `trio` marks trio playing."""
+
+    def __init__(
+        self, rows: Description, vocabulary: Vocabulary, labels: NDArray[np.int64], trio: NDArray[np.bool_]
+    ) -> None:
+        self._rows, self._labels, self._trio = rows, labels, trio
+        self._touch = vocabulary.families >= GRID_FAMILIES
+        self._families = [max(1, len(set(vocabulary.families[part]))) for part in (~self._touch, self._touch)]
+        by_column = rows.habits.tocsc()
+        grid, touch = (_gram(by_column[:, np.flatnonzero(part)]) for part in (~self._touch, self._touch))
+        self._similarities = (rows.signature @ rows.signature.T, grid, touch)
+
+    def fit(
+        self, chosen: NDArray[np.bool_], emphasis: Emphasis, *, performers: int, blind: float = 0
+    ) -> Linear:
+        """Weights from the chosen rows.
+
+        `blind`, from 0 to 1, is how far to keep trio playing from counting for whoever has trio recordings.
+        """
+        total = emphasis.signature + emphasis.grid + emphasis.touch
+        says = np.array([emphasis.signature, emphasis.grid, emphasis.touch]) / total / [1, *self._families]
+        gram = sum(
+            say * part[np.ix_(chosen, chosen)] for say, part in zip(says, self._similarities, strict=True)
+        )
+        assert isinstance(gram, np.ndarray)
+        to_mean, trio = gram.mean(axis=0), self._trio[chosen]
+        targets = np.eye(performers)[self._labels[chosen]]
+        # Part of the way to balanced classes, and on one scale whatever the size of the corpus.
+        counts = np.maximum(targets.sum(axis=0), 1)
+        targets *= np.sqrt(np.median(counts) / counts)
+        overall = targets.mean(axis=0)
+        for context in (trio, ~trio):
+            if context.any():
+                targets[context] -= overall + blind * (targets[context].mean(axis=0) - overall)
+        gram += to_mean.mean() - to_mean - to_mean[:, None] + PENALTY * np.eye(len(gram))
+        solved = linalg.solve(gram, np.column_stack((targets, trio - trio.mean())), assume_a="pos")
+        # Strangeness is distance from the mean recording: one more linear output.
+        dual = np.insert(solved, performers, -1 / len(gram), axis=1).astype(np.float32)
+        bias = np.concatenate((np.zeros(performers + 1), [trio.mean()])) - np.insert(
+            to_mean @ solved, performers, 0
+        )
+        on_habits = (self._rows.habits[chosen].T @ dual) * says[1 + self._touch][:, None]
+        on_signature = says[0] * self._rows.signature[chosen].T @ dual
+        return Linear(*(np.asarray(part, np.float32) for part in (on_signature, on_habits, bias)))
+
+
+def _gram(by_column: Any) -> Floats:
+    gram = np.zeros((by_column.shape[0],) * 2, np.float32)
+    for first in range(0, by_column.shape[1], COLUMNS_AT_ONCE):
+        block = by_column[:, first : first + COLUMNS_AT_ONCE].toarray()
+        gram += block @ block.T
+    return gram

@@ -1,0 +1,111 @@
+"""The end of every recipe: write the model, check it as it will be served, and measure it."""
+
+import logging
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from pianoprint.attribution.attribute import attribute_recording
+from pianoprint.attribution.calibration import Calibration, Floats
+from pianoprint.attribution.hearing import Hearing
+from pianoprint.attribution.model import USAGE, PerformerModel
+from pianoprint.corpus.importing import Labelled
+from pianoprint.evaluation.scoring import Outcome
+from pianoprint.features.usage import count_usage
+from pianoprint.performance.notes import Performance
+from pianoprint.performance.recording import Recording
+from pianoprint.store.folder import array_bytes, write_model
+from pianoprint.store.manifest import Card, Figure, Manifest, Performer, Provenance
+from pianoprint_workers.fitting.figures import proportion
+from pianoprint_workers.recipes.material import Material
+from pianoprint_workers.recipes.options import Options
+from pianoprint_workers.recipes.run import Run
+
+TOLERANCE = 0.05  # of the scores' spread: weights are stored at reduced precision
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`probe` is a performance with the scores that the trainer gives it; the stored model must agree."""
+
+    material: Material
+    kind: str
+    files: Mapping[str, bytes]
+    calibration: Calibration
+    card: Card
+    probe: tuple[Performance, Floats]
+    base: PerformerModel | None = None  # whose networks it reuses
+    inherited: list[Performer] = field(default_factory=list)  # these come before the material's performers
+
+
+def finish(run: Run, trained: Trained, *, recipe: str, options: Options, target: Path) -> None:
+    run.report(0.95, "Checking the model")
+    material, base = trained.material, trained.base
+    files = dict(trained.files)
+    if USAGE not in files:
+        usage = count_usage(material.cleaned(), material.labels.tolist(), len(material.performers))
+        files[USAGE] = array_bytes(usage.arrays())
+    card = trained.card.model_copy(deep=True)
+    if base:
+        card.licence, card.credits = base.folder.manifest.card.licence, base.folder.manifest.card.credits
+    manifest = Manifest(
+        kind=trained.kind,
+        performers=[*trained.inherited, *material.describe_performers()],
+        calibration=trained.calibration,
+        card=card,
+        provenance=Provenance(
+            corpus_sha256=material.sha256,
+            recipe=recipe,
+            options=options.model_dump(mode="json"),
+            seed=options.seed,
+            software=version("pianoprint"),
+            trained=datetime.now(UTC).replace(microsecond=0),
+            base=base and f"{base.name}@{base.version}",
+        ),
+    )
+    draft = run.work / "draft"
+    shutil.rmtree(draft, ignore_errors=True)
+    model = PerformerModel("draft", write_model(draft, manifest, files))
+    _check(model, *trained.probe)
+    card.figures[:0] = _held_out_figures(model, material.held_out)
+    for figure in card.figures:
+        log.info("%s: %.3f of %d", figure.name, figure.value, figure.count)
+    shutil.rmtree(draft)
+    write_model(draft, manifest, files)
+    draft.rename(target)
+
+
+def _check(model: PerformerModel, performance: Performance, expected: Floats) -> None:
+    [scores], _ = model.scorer.score(Hearing.of(performance, model.scorer).together()[0])
+    error = np.abs(scores - expected).max()
+    if not error <= TOLERANCE * np.ptp(expected) + 1e-4:
+        raise RuntimeError(f"The stored model's scores differ from the trained one's by {error:.3g}.")
+
+
+def outcomes(
+    model: PerformerModel, recordings: Iterable[Labelled], *, candidates: Sequence[str] = ()
+) -> list[Outcome]:
+    """The model's answers, exactly as a user would get them."""
+    answers = (
+        (attribute_recording(Recording.of(recording.notes), model, candidates=candidates), recording.entry)
+        for recording in recordings
+    )
+    return [Outcome.of(answer, performer=entry.performer, context=entry.context) for answer, entry in answers]
+
+
+def _held_out_figures(model: PerformerModel, held_out: Sequence[Labelled]) -> list[Figure]:
+    heard = outcomes(model, (r for r in held_out if r.entry.performer in model.performers))
+    where = "the corpus's held-out recordings"
+    return [
+        *proportion(f"Accuracy, {where}", [outcome.right for outcome in heard]),
+        *proportion(f"Top-5 accuracy, {where}", [outcome.performer in outcome.ranking for outcome in heard]),
+        *proportion(f"Share given high, {where}", [outcome.confidence == "high" for outcome in heard]),
+        *proportion(f"Precision of high, {where}", [o.right for o in heard if o.confidence == "high"]),
+    ]
