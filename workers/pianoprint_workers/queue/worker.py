@@ -38,7 +38,11 @@ class Worker:
         self._database = Database(settings)
         self._leases = Leases(self._database, settings, self.name)
         self._app = celery_app(settings)
-        self._app.task(name=TASK, shared=False)(lambda job: self._take(job))
+
+        @self._app.task(name=TASK, shared=False, lazy=False)
+        def run_job(job: str) -> None:
+            self._take(job)
+
         self._working = threading.Lock()
         self._job: str | None = None
         self._idle_since = self._signed_in = -float("inf")
