@@ -16,6 +16,7 @@ from pianoprint.attribution.model import PerformerModel
 from pianoprint.attribution.timeline import stretches
 from pianoprint.attribution.verdict import FEWEST_SECONDS, Verdict, doubts, judge, too_short
 from pianoprint.errors import InputError
+from pianoprint.files import read_midi_bytes
 from pianoprint.names import find_performers
 from pianoprint.performance.recording import Recording, read_recording
 from pianoprint.settings import read_settings
@@ -36,8 +37,7 @@ def attribute(
     """Name the performer of a MIDI file, given as its bytes or its path. `start` and `end` are seconds."""
     settings = read_settings()
     if not isinstance(midi, bytes):
-        with Path(midi).open("rb") as file:
-            midi = file.read(settings.max_midi_bytes + 1)
+        midi = read_midi_bytes(Path(midi), limits=settings)
     recording = read_recording(midi, start=start, end=end, limits=settings)
     return attribute_recording(
         recording, _registry(settings.home).load(model), candidates=candidates, top=top

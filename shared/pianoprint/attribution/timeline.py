@@ -6,7 +6,8 @@ import numpy as np
 
 from pianoprint.attribution.calibration import Floats
 
-# In nats. One segment can count only so much against a performer, so that an odd half minute never makes a change.
+# In nats. One segment can count only so much against a performer, so that an odd half minute never makes a
+# change.
 CHANGE_COST = 9.0
 WORST_SEGMENT = -5.0
 

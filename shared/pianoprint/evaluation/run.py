@@ -9,8 +9,7 @@ from pianoprint.corpus import read_corpus
 from pianoprint.corpus.splits import choose_split
 from pianoprint.evaluation.figures import Evaluation, Failure
 from pianoprint.evaluation.scoring import Outcome, summarise
-from pianoprint.files import Source
-from pianoprint.settings import Settings
+from pianoprint.settings import Settings, read_settings
 
 
 def evaluate(
@@ -23,8 +22,9 @@ def evaluate(
     progress: Callable[[Collection], Iterable[Result]] = iter,
 ) -> Evaluation:
     """Attribute a corpus's recordings and score the answers. `progress` wraps the work, as tqdm does."""
-    entries, splits = choose_split(read_corpus(corpus), split)
-    sources = (Source(entry.path, start=entry.start, end=entry.end) for entry in entries)
+    settings = settings or read_settings()
+    entries, splits = choose_split(read_corpus(corpus, limits=settings), split)
+    sources = (entry.sources()[0] for entry in entries)
     collection = Collection(sources, model=model, candidates=candidates, top=5, settings=settings)
     outcomes, failures = [], []
     for entry, result in zip(entries, progress(collection), strict=True):

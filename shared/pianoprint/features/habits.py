@@ -1,7 +1,7 @@
 """Habits: small events of melody, harmony, rhythm and dynamics, counted by kind.
 
-An event is hashed to a column within its family. Columns are stored in models, so a family may be added at the
-end, but never changed or moved.
+An event is hashed to a column within its family. Columns are stored in models, so a family may be added at
+the end, but never changed or moved.
 """
 
 from dataclasses import dataclass

@@ -31,8 +31,8 @@ class Scorer(Hearer, Protocol):
     def score(self, evidence: Evidence) -> tuple[Floats, Floats]:
         """Scores (rows, performers) and cues (rows, 2).
 
-        A higher score is likelier, on a scale that the calibration knows. The cues are how unlike the training
-        corpus the music is, and the chance that it is a trio; a scorer that cannot tell gives zeros.
+        A higher score is likelier, on a scale that the calibration knows. The cues are how unlike the
+        training corpus the music is, and the chance that it is a trio; a scorer that cannot tell gives zeros.
         """
 
 

@@ -11,7 +11,8 @@ from pianoprint.attribution.calibration import conditions
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.linear import CUES, Description, Linear
-from pianoprint.scorers.signatures import Floats, Signatures, unit
+from pianoprint.scorers.newcomers import NEWCOMERS, Newcomers
+from pianoprint.scorers.signatures import GALLERY, Floats, Signatures, unit
 from pianoprint.store.folder import Arrays, ModelFolder
 
 LINEAR = "linear.npz"
@@ -83,10 +84,12 @@ class NotesScorer(Listener):
     linear: Linear
     heads: dict[str, Head]
     mix: Floats  # (1 + heads, conditions): the log of each opinion's say
+    newcomers: Newcomers | None = None
 
     def score(self, evidence: Any) -> tuple[Floats, Floats]:
         opinions = self.opinions(evidence)
-        return opinions.mixed(self.mix), opinions.cues
+        scored = opinions.mixed(self.mix), opinions.cues
+        return self.newcomers.extend(*scored, self.signature(evidence)) if self.newcomers else scored
 
     def opinions(self, evidence: Any) -> Opinions:
         outputs = self.linear.outputs(self.describe(evidence, signature=bool(len(self.linear.on_signature))))
@@ -115,4 +118,9 @@ def load(folder: ModelFolder, threads: int) -> NotesScorer:
         stored = folder.arrays(HEADS)
         heads = {name: Head.from_arrays(stored, name) for name in signatures.encoder.towers}
     vocabulary = Vocabulary(arrays["columns"], arrays["rarity"])
-    return NotesScorer(signatures, vocabulary, Linear.from_arrays(arrays), heads, arrays["mix"])
+    newcomers = None
+    if folder.has(NEWCOMERS):
+        newcomers = Newcomers(
+            folder.arrays(GALLERY)["signatures"].astype(np.float32), **folder.arrays(NEWCOMERS)
+        )
+    return NotesScorer(signatures, vocabulary, Linear.from_arrays(arrays), heads, arrays["mix"], newcomers)

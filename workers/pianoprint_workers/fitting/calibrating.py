@@ -64,7 +64,8 @@ def _trust(trials: Trials) -> list[float]:
             STRANGER_SHARE / (1 - STRANGER_SHARE) * weights[~strangers].sum() / weights[strangers].sum()
         )
     centre, spread = columns.mean(axis=0), columns.std(axis=0) + 1e-3
-    # One imagined right answer and one wrong, both unremarkable, keep the fit defined whatever the trials were.
+    # One imagined right answer and one wrong, both unremarkable, keep the fit defined whatever the trials
+    # were.
     standard = np.vstack(((columns - centre) / spread, np.zeros((2, len(centre)))))
     fit = LogisticRegression(C=0.3, max_iter=500)
     fit.fit(standard, [*trials.right, True, False], sample_weight=[*weights, 1, 1])

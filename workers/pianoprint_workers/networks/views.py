@@ -1,8 +1,8 @@
 """What a note network is told about each note.
 
-A view turns notes of shape (batch, notes, 4), in order of onset, into a few small integers a note. It is part of
-the exported graph, so training and serving share it and a stored model never depends on the installed release.
-Columns are onset and offset in seconds, pitch and velocity.
+A view turns notes of shape (batch, notes, 4), in order of onset, into a few small integers a note. It is part
+of the exported graph, so training and serving share it and a stored model never depends on the installed
+release. Columns are onset and offset in seconds, pitch and velocity.
 """
 
 from dataclasses import dataclass

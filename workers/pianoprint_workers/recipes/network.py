@@ -1,7 +1,7 @@
 """The `network` recipe: new note towers and linear weights on habits, mixed and calibrated on a rehearsal.
 
-The rehearsal leaves out whole performers, albums and trios. What it gets wrong sets the confidence of the final
-model, which goes on from the rehearsal's weights to learn from everything.
+The rehearsal leaves out whole performers, albums and trios. What it gets wrong sets the confidence of the
+final model, which goes on from the rehearsal's weights to learn from everything.
 """
 
 from dataclasses import replace
@@ -73,7 +73,8 @@ def train(run: Run, options: NetworkOptions) -> Trained:
             figures=figures,
             limits=[
                 *material.limits(),
-                "Figures for albums left out, strangers and trios are those of the rehearsal, on the recordings "
+                "Figures for albums left out, strangers and trios are those of the rehearsal, on the "
+                "recordings "
                 "that its confidence was fitted to. The final model has also learned from them.",
             ],
         ),

@@ -5,15 +5,12 @@ import logging
 import numpy as np
 from numpy.typing import NDArray
 
-from pianoprint.attribution.model import PerformerModel
 from pianoprint.corpus.splits import folds
-from pianoprint.errors import InputError
 from pianoprint.scorers.linear import CUES, Description
 from pianoprint.scorers.notes import Listener, NotesScorer
 from pianoprint.scorers.signatures import GALLERY, WHITENING, Signatures, tower_files
 from pianoprint.store.folder import array_bytes
 from pianoprint.store.manifest import Card
-from pianoprint.store.registry import Registry
 from pianoprint_workers.fitting.calibrating import calibrate
 from pianoprint_workers.fitting.figures import trial_figures
 from pianoprint_workers.fitting.ridge import Emphasis, Ridge, choose_vocabulary, stacked
@@ -34,18 +31,8 @@ Mask = NDArray[np.bool_]
 log = logging.getLogger(__name__)
 
 
-def base_model(run: Run, name: str) -> PerformerModel:
-    base = Registry(run.settings.home).load(name)
-    if not base.folder.has(GALLERY):
-        raise InputError(
-            f'Model "{name}" has no note networks to build on. Use "default", or a model made from it.',
-            "bad-base",
-        )
-    return base
-
-
 def train(run: Run, options: QuickOptions) -> Trained:
-    base, material = base_model(run, options.base), Material.read(run)
+    base, material = run.base(options.base), Material.read(run)
     labels, performers = material.labels, len(material.performers)
     vocabulary = choose_vocabulary((r.notes for r in material.training), most=HABITS, touch=True)
     listener = Listener(Signatures.load(base.folder, 0), vocabulary)
@@ -103,8 +90,10 @@ def train(run: Run, options: QuickOptions) -> Trained:
             figures=trial_figures(everything, calibration, "cross-validation"),
             limits=[
                 *material.limits(),
-                f"The same folds chose among {len(EMPHASES)} settings and fitted the confidence, so their figures "
-                "are slightly optimistic. They mean nothing for recordings that the base model was trained on.",
+                f"The same folds chose among {len(EMPHASES)} settings and fitted the confidence, so their "
+                "figures "
+                "are slightly optimistic. They mean nothing for recordings that the base model was "
+                "trained on.",
                 *(
                     []
                     if strangers

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from pianoprint.attribution.model import PerformerModel
+from pianoprint.errors import InputError
 from pianoprint.settings import Settings
+from pianoprint.store.registry import Registry
 
 Item = TypeVar("Item")
 
@@ -21,6 +24,16 @@ class Run:
     work: Path  # an existing folder that outlives a crash, for checkpoints
     settings: Settings
     report: Report = lambda progress, stage, metrics=None: None
+
+    def base(self, name: str) -> PerformerModel:
+        """A model whose note networks a recipe can reuse."""
+        base = Registry(self.settings.home).load(name)
+        if base.folder.manifest.kind != "notes":
+            raise InputError(
+                f'Model "{name}" has no note networks to build on. Use "default", or a model made from it.',
+                "bad-base",
+            )
+        return base
 
     def counted(self, items: Sequence[Item], first: float, last: float, stage: str) -> Iterator[Item]:
         """The items, while the progress runs from `first` to `last`."""

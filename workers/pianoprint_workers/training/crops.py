@@ -79,7 +79,8 @@ class Crops:
         gap, duration, pitch, velocity = self.notes[self.first[take] + index].unbind(2)
         onset = torch.cumsum(torch.where(index == 0, 0.5, gap), dim=1)
 
-        # A coarse take is either left on its grid, or each slot is given back a plausible time before stretching.
+        # A coarse take is either left on its grid, or each slot is given back a plausible time before
+        # stretching.
         on_grid = coarse & (uniform() < 0.5)
         slot = torch.round(onset / GRID)
         nudge = torch.frac(torch.sin(slot * 12.9898 + uniform() * 100).abs() * 437.585) - 0.5
