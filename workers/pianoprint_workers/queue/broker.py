@@ -15,7 +15,7 @@ def queue_name(route: str) -> str:
 def celery_app(settings: Settings) -> Celery:
     """On Redis if there is one. Else the broker is in the worker's own memory, and fed from the records."""
     app = Celery("pianoprint", set_as_current=False)
-    url = (settings.redis_url or "memory://").replace("unix://", "redis+socket://", 1)
+    url = (settings.redis_url or "memory://localhost").replace("unix://", "redis+socket://", 1)
     timeouts = {"socket_timeout": REDIS_TIMEOUT, "socket_connect_timeout": REDIS_TIMEOUT, "max_retries": 0}
     app.conf.update(
         broker_url=url,

@@ -27,7 +27,7 @@ def start(
         env={**os.environ, **variables},
         stdin=subprocess.PIPE,
         stdout=output,
-        stderr=output,
+        stderr=subprocess.STDOUT if output else None,
         pass_fds=descriptors,
         process_group=0,
     )

@@ -114,7 +114,7 @@ def work(assignment: Assignment) -> dict[str, Any]:
         model = find_recipe(request["recipe"]).make(run, request["options"])
         made.symlink_to(model.relative_to(assignment.work))
     if not published.is_symlink():
-        assignment.report(1.0, "publishing")
+        assignment.report(0.99, "Publishing")
         assignment.seal()
         published.symlink_to(Registry(settings.home).publish(request["name"], made.resolve()))
         log.info('Published model "%s", version %s.', request["name"], published.readlink())
