@@ -7,7 +7,7 @@ from pianoprint.performance.writing import write_midi
 
 
 def play(player, take, *, seconds=60):
-    """One take. The player fixes the steps, voicings, swing and touch; the take fixes the key and the tempo."""
+    """The player fixes the steps, voicings, swing and touch; the take fixes the key and the tempo."""
     style, chance = np.random.default_rng([1, player]), np.random.default_rng([2, player, take])
     steps = style.choice([-7, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 7], 12)
     chords = [np.sort(style.choice(np.arange(2, 17), 3, replace=False)) for _ in range(4)]

@@ -19,7 +19,7 @@ Example = Mapping[str, NDArray[Any]]
 
 
 def export(network: nn.Module, examples: Sequence[Example], free: Mapping[str, Mapping[int, Any]]) -> bytes:
-    """The network as ONNX. The first example is traced and all are checked; `free` gives the axes that vary."""
+    """The first example is traced, and all are checked. `free` gives the axes whose length varies."""
     network = network.cpu().float().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

@@ -36,7 +36,7 @@ def _weights(trials: Trials) -> Floats:
 
 
 def _sharpness(known: Trials) -> list[float]:
-    """Maximum likelihood, with a few imagined mistakes, so that a faultless few trials do not mean certainty."""
+    """Maximum likelihood, with an imagined mistake, so that a few faultless trials do not mean certainty."""
     present = np.isfinite(known.scores)
     behind = np.where(present, known.scores - known.scores.max(axis=1, keepdims=True), 0.0)
     weights, doubt = _weights(known), 1 / (known.whole.sum() + 2)

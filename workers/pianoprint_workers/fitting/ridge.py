@@ -51,7 +51,7 @@ def stacked(descriptions: Sequence[Description]) -> Description:
 
 
 class Ridge:
-    """`rows` describes each recording once; `labels` are performers' places, and `trio` marks trio playing."""
+    """`rows` describes each recording once; `labels` are performers' places; `trio` marks trios."""
 
     def __init__(
         self, rows: Description, vocabulary: Vocabulary, labels: NDArray[np.int64], trio: NDArray[np.bool_]

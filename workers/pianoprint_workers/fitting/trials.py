@@ -47,7 +47,7 @@ class Trials:
 
     @classmethod
     def of(cls, heard: Floats, scored: tuple[Floats, Floats], truth: int) -> Self:
-        """`scored` is what a scorer gives for a sample's evidence, and `heard` is that sample's conditions."""
+        """`scored` is what a scorer gives for a sample's evidence, and `heard` its conditions."""
         rows = np.arange(len(heard))
         return cls(scored[0], heard, scored[1], np.full_like(rows, truth), rows == 0)
 

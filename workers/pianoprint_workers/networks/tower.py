@@ -13,7 +13,7 @@ TRAIT_WIDTH = 16
 
 @dataclass(frozen=True)
 class Shape:
-    """Each stage is (width, stride, residual blocks). Striding keeps the cost a note low as the width grows."""
+    """Each stage is (width, stride, residual blocks). Strides keep the wide stages cheap."""
 
     stages: tuple[tuple[int, int, int], ...] = ((112, 2, 1), (160, 2, 1), (224, 2, 1))
     pooled: int = 512

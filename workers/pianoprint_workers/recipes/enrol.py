@@ -82,7 +82,7 @@ def train(run: Run, options: EnrolOptions) -> Trained:
         files,
         base.calibration,
         Card(
-            description=f'The {len(old)} performers of "{base.name}", and {len(material.performers)} enrolled.',
+            description=f'{len(old)} performers of "{base.name}", and {len(material.performers)} enrolled.',
             figures=trial_figures(Trials.join(trials), base.calibration, where) if trials else [],
             limits=[
                 "Newcomers are known from few recordings, and their scores are put on the base model's scale "

@@ -14,6 +14,7 @@ from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.calibration import Calibration, Floats
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.attribution.model import USAGE, PerformerModel
+from pianoprint.corpus.entry import Entry
 from pianoprint.corpus.importing import Labelled
 from pianoprint.evaluation.scoring import Outcome
 from pianoprint.features.usage import count_usage
@@ -90,18 +91,19 @@ def _check(model: PerformerModel, performance: Performance, expected: Floats) ->
 
 
 def outcomes(
-    model: PerformerModel, recordings: Iterable[Labelled], *, candidates: Sequence[str] = ()
+    model: PerformerModel, recordings: Iterable[tuple[Performance, Entry]], *, candidates: Sequence[str] = ()
 ) -> list[Outcome]:
     """The model's answers, exactly as a user would get them."""
-    answers = (
-        (attribute_recording(Recording.of(recording.notes), model, candidates=candidates), recording.entry)
-        for recording in recordings
-    )
-    return [Outcome.of(answer, performer=entry.performer, context=entry.context) for answer, entry in answers]
+    return [
+        Outcome.of(
+            attribute_recording(Recording.of(notes), model, candidates=candidates), performer=entry.performer
+        )
+        for notes, entry in recordings
+    ]
 
 
 def _held_out_figures(model: PerformerModel, held_out: Sequence[Labelled]) -> list[Figure]:
-    heard = outcomes(model, (r for r in held_out if r.entry.performer in model.performers))
+    heard = outcomes(model, ((r.notes, r.entry) for r in held_out if r.entry.performer in model.performers))
     where = "the corpus's held-out recordings"
     return [
         *proportion(f"Accuracy, {where}", [outcome.right for outcome in heard]),

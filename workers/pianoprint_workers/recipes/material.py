@@ -48,7 +48,7 @@ class Material:
                 *corpus.report.warnings[:3],
                 *(f"{u.file}: {u.error}" for u in corpus.report.unreadable[:3]),
             ]
-            message = f"Performers with enough music to learn from: {len(performers)}, of {fewest_performers} needed."
+            message = f"Performers with enough music: {len(performers)}, of {fewest_performers} needed."
             raise InputError(" ".join([message, *faults]), "too-little-music")
         held_out = [recording for recording in corpus.recordings if is_held_out(recording.entry)]
         return cls(training, held_out, performers, corpus.sha256)

@@ -86,7 +86,7 @@ def train(run: Run, options: QuickOptions) -> Trained:
         | {f: base.folder.read(f) for f in borrowed},
         calibration,
         Card(
-            description=f"{performers} performers, learned from {len(labels)} recordings by the quick recipe.",
+            description=f"{performers} performers, learned from {len(labels)} recordings.",
             figures=trial_figures(everything, calibration, "cross-validation"),
             limits=[
                 *material.limits(),

@@ -1,4 +1,4 @@
-"""Trains the two towers of a `notes` model: a rehearsal that leaves music out, then the rest of the way on all.
+"""Trains a `notes` model's towers: a rehearsal that leaves some music out, and then a stage on all of it.
 
 On a machine with only torch and NumPy, this does the long part of the `network` recipe ahead of it:
 

@@ -1,0 +1,58 @@
+"""Trains the shipped models and writes them into the package. Run again, it goes on from its checkpoints."""
+
+import argparse
+import logging
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pianoprint.attribution.model import PerformerModel
+from pianoprint.settings import read_settings
+from pianoprint.store.folder import ModelFolder, write_model
+from pianoprint.store.registry import SHIPPED
+from pianoprint_workers.recipes import find_recipe
+from pianoprint_workers.recipes.run import Run
+from pianoprint_workers.shipped.cards import Reference, complete_manifest
+
+# Each model's recipe and options.
+MODELS: dict[str, tuple[str, dict[str, Any]]] = {
+    "default": ("network", {"steps": 6000, "batch": 64, "fewest_recordings": 1}),
+}
+
+log = logging.getLogger(__name__)
+
+
+def ship(name: str, reference: Reference, work: Path) -> None:
+    recipe, options = MODELS[name]
+    stages = [""]
+
+    def report(progress: float, stage: str, metrics: Mapping[str, float] | None = None) -> None:
+        if metrics or stage != stages[-1]:
+            stages.append(stage)
+            log.info("%s %3.0f%% %s %s", name, 100 * progress, stage, metrics or "")
+
+    work.mkdir(parents=True, exist_ok=True)
+    run = Run(reference.folder / "recordings.csv", work, read_settings(), report)
+    folder = ModelFolder.open(find_recipe(recipe).make(run, options))
+    manifest = complete_manifest(PerformerModel(name, folder), reference)
+    shutil.rmtree(SHIPPED / name, ignore_errors=True)
+    write_model(SHIPPED / name, manifest, {file: folder.read(file) for file in folder.manifest.checksums})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds recordings.csv")
+    parser.add_argument("names", nargs="*", default=list(MODELS), help="by default, all the models")
+    parser.add_argument("--work", type=Path, default=Path("build/models"), help="where checkpoints are kept")
+    asked = parser.parse_args()
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    for logger in (log, logging.getLogger("pianoprint_workers")):
+        logger.setLevel(logging.INFO)
+    reference = Reference(asked.data)
+    for name in asked.names:
+        ship(name, reference, asked.work / name)
+
+
+if __name__ == "__main__":
+    main()
