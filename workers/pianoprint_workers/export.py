@@ -46,7 +46,8 @@ def export(network: nn.Module, examples: Sequence[Example], free: Mapping[str, M
 def _compact(model: onnx.ModelProto) -> onnx.ModelProto:
     """Halve the weights on disk, and drop the exporter's notes, which name the trainer's own folders."""
     graph = model.graph
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         del part.metadata_props[:]
     del graph.value_info[:]
     for tensor in graph.initializer:

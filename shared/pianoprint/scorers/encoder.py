@@ -55,7 +55,7 @@ class Encoder:
     def means(self, evidence: Floats) -> dict[str, tuple[Floats, Floats]]:
         """For each tower, its mean features (rows, features) and how many notes it heard (rows,)."""
         sums = {name: evidence[:, columns] for name, columns in self._columns.items()}
-        return {name: (s[:, :-1] / np.maximum(s[:, -1:], 1), s[:, -1]) for name, s in sums.items()}
+        return {name: (s[:, :-1] / s[:, -1:].clip(min=1), s[:, -1]) for name, s in sums.items()}
 
     def _hear(self, name: str, block: Performance, bounds: NDArray[np.int64]) -> tuple[int, Floats]:
         """The first passage that this block reaches, and the sums for it and those after."""

@@ -63,9 +63,8 @@ class Tower(nn.Module):
         rows = torch.stack([trait.value for trait in VIEWS[self.view](notes)], dim=2) + self.firsts
         if self.training and notes.is_cuda:
             # The same look-up as a matrix product, whose gradient a GPU computes ten times faster.
-            tables = functional.pad(
-                torch.block_diag(*self.tables), (0, 0, 0, -sum(map(len, self.tables)) % 8)
-            )
+            tables = torch.block_diag(*self.tables)  # type: ignore[no-untyped-call]
+            tables = functional.pad(tables, (0, 0, 0, -len(tables) % 8))
             chosen = torch.zeros((*rows.shape[:2], len(tables)), dtype=torch.bfloat16, device=notes.device)
             embedded = chosen.scatter_(2, rows, 1.0) @ tables
         else:

@@ -68,7 +68,7 @@ def finish(run: Run, trained: Trained, *, recipe: str, options: Options, target:
             seed=options.seed,
             software=version("pianoprint"),
             trained=datetime.now(UTC).replace(microsecond=0),
-            base=base and f"{base.name}@{base.version}",
+            base=f"{base.name}@{base.version}" if base else None,
         ),
     )
     draft = run.work / "draft"
