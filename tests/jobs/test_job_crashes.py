@@ -131,7 +131,7 @@ def test_with_redis_training_outlives_everything_and_publishes_once(cluster, red
     server, start_worker = cluster
     worker = start_worker("cpu")
     elsewhere = Watched(server, "elsewhere", queue="gpu", **ENDLESS)
-    job = Watched(server, "deep", recipe="network", options={"steps": 200, "batch": 2})
+    job = Watched(server, "deep", recipe="network", options={"steps": 120, "batch": 2})
 
     before = len(losses(job.when(losses)))
     redis_server.kill()

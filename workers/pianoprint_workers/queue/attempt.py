@@ -50,6 +50,8 @@ class Attempt:
         order = {"kind": lease.kind, "request": lease.request, "inputs": lease.inputs}
         order["work"] = str(folders.take_over(self._folder))
         variables = self._settings.variables() | ({} if gpu else {"CUDA_VISIBLE_DEVICES": ""})
+        # At low priority, torch's threads would spend their small share spinning in wait for each other.
+        variables["OMP_WAIT_POLICY"] = os.environ.get("OMP_WAIT_POLICY", "PASSIVE")
         ours, theirs = os.pipe()
         with os.fdopen(ours, "rb") as events:
             with os.fdopen(theirs, "wb"):
