@@ -24,7 +24,7 @@ def attribute(server, players, **options):
 
 
 def losses(record):
-    return [point for point in record["curves"].get("loss", [])]
+    return record["curves"].get("loss", [])
 
 
 @contextmanager
@@ -32,7 +32,8 @@ def resuming(job):
     """Wait for a checkpoint, let the block crash something, and check that the work goes on from there."""
 
     def checkpoints():
-        return {path.name: path.stat().st_mtime for path in (job.server.home / "work").rglob("*.pt")}
+        found = (job.server.home / "work").rglob("*.checkpoint")
+        return {path.name: path.stat().st_mtime for path in found}
 
     # An attempt that started over would first report a point near the first of these, and drop the rest.
     behind = losses(job.when(lambda record: len(losses(record)) >= 3))
