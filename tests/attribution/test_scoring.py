@@ -60,10 +60,9 @@ def counted(notes, domain):
 @pytest.mark.parametrize(("column", "moved"), [(2, {"melody", "harmony"}), (3, {"dynamics"})])
 def test_habits_keep_to_their_domain(column, moved):
     rows = play(1, 1).rows()
-    rows[:, 1] = rows[:, 0] + 0.2
     other = rows.copy()
     other[:, column] = np.random.default_rng(0).permutation(rows[:, column])
     before, after = Performance.from_rows(rows), Performance.from_rows(other)
     domains = {"melody", "harmony", "rhythm", "dynamics"}
     differing = {domain for domain in domains if counted(before, domain) != counted(after, domain)}
-    assert moved <= differing <= moved | ({"rhythm"} if column == 2 else set())
+    assert differing == moved

@@ -85,7 +85,7 @@ def _on_the_grid(performance: Performance) -> list[Family]:
     chord, several, right, left = size > 2, size > 1, top >= MIDDLE_C, bottom < MIDDLE_C
     tune, bass = np.diff(top[right]).clip(-13, 13), np.diff(bottom[left])
     bass_gap = _steps(np.diff(slot[first][left]), 3)
-    at = note[first]
+    at, longest = note[first], np.maximum.reduceat(held, first)
     return [
         Family("melody", at, (leap, top // 12)),
         Family("melody", at, _runs(2, top)),
@@ -106,7 +106,7 @@ def _on_the_grid(performance: Performance) -> list[Family]:
         Family("rhythm", at, _runs(4, gap)),
         Family("rhythm", at, _runs(3, size)),
         Family("rhythm", at, _runs(2, size, gap)),
-        Family("rhythm", at, (held[last], gap, held[last][1:])),
+        Family("rhythm", at, (longest, gap, longest[1:])),
         Family(None, note, (pitch, held)),
         Family(None, note, _runs(2, np.diff(pitch))),
         Family(None, at, (leap, gap)),
