@@ -16,7 +16,11 @@ from pianoprint.store.folder import ModelFolder
 Evidence = Any
 Floats = NDArray[np.floating[Any]]
 
-KINDS = {"notes": "pianoprint.scorers.notes"}
+KINDS = {
+    "notes": "pianoprint.scorers.notes",
+    "rolls": "pianoprint.scorers.rolls",
+    "multi-input": "pianoprint.scorers.multi_input",
+}
 
 
 class Hearer(Protocol):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from pianoprint.errors import InputError
+from pianoprint_workers.recipes.network_options import CrnnOptions, MultiInputOptions, ResNetOptions
 from pianoprint_workers.recipes.options import EnrolOptions, NetworkOptions, Options, QuickOptions
 
 if TYPE_CHECKING:
@@ -58,6 +59,9 @@ RECIPES = {
         Recipe("quick", "For a small corpus of any style. Takes about a minute.", QuickOptions, "quick"),
         Recipe("network", "Trains the default model's networks anew.", NetworkOptions, "network", True),
         Recipe("enrol", "Adds performers to a model, from three recordings each.", EnrolOptions, "enrol"),
+        Recipe("resnet", "The paper's ResNet, on piano rolls.", ResNetOptions, "resnet", True),
+        Recipe("crnn", "The paper's recurrent network, on piano rolls.", CrnnOptions, "crnn", True),
+        Recipe("multi-input", "A network for each of four domains.", MultiInputOptions, "multi_input", True),
     )
 }
 

@@ -1,8 +1,9 @@
 """A corpus as recipes learn from it."""
 
+import difflib
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from pianoprint.corpus.importing import FEWEST_RECORDINGS, Labelled, import_corpus
 from pianoprint.corpus.splits import is_held_out
 from pianoprint.errors import InputError
+from pianoprint.names import find_performer
 from pianoprint.performance.cleanup import clean
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
@@ -31,8 +33,15 @@ class Material:
 
     @classmethod
     def read(
-        cls, run: Run, *, fewest_performers: int = 2, fewest_recordings: int = FEWEST_RECORDINGS
+        cls,
+        run: Run,
+        *,
+        fewest_performers: int = 2,
+        fewest_recordings: int = FEWEST_RECORDINGS,
+        only: Sequence[str] = (),
     ) -> Self:
+        """With `only`, everyone else's recordings are left out."""
+
         def progress(done: int, total: int) -> None:
             run.report(0.1 * done / total, "Reading the corpus")
 
@@ -41,7 +50,8 @@ class Material:
         )
         for line in corpus.report.lines():
             log.info("%s", line)
-        training = [recording for recording in corpus.recordings if not is_held_out(recording.entry)]
+        recordings = _by(only, corpus.recordings)
+        training = [recording for recording in recordings if not is_held_out(recording.entry)]
         performers = sorted({recording.entry.performer for recording in training})
         if len(performers) < fewest_performers:
             faults = [
@@ -50,7 +60,7 @@ class Material:
             ]
             message = f"Performers with enough music: {len(performers)}, of {fewest_performers} needed."
             raise InputError(" ".join([message, *faults]), "too-little-music")
-        held_out = [recording for recording in corpus.recordings if is_held_out(recording.entry)]
+        held_out = [recording for recording in recordings if is_held_out(recording.entry)]
         return cls(training, held_out, performers, corpus.sha256)
 
     @property
@@ -114,3 +124,18 @@ class Material:
             for take, recording in zip(self.takes(), self.training, strict=True)
             for version, notes in enumerate((recording.notes, *recording.versions))
         )
+
+
+def _by(asked: Sequence[str], recordings: Sequence[Labelled]) -> list[Labelled]:
+    """The recordings of these performers, or all of them if none is named."""
+    present, chosen = sorted({recording.entry.performer for recording in recordings}), set()
+    for name in asked:
+        if (place := find_performer(name, present)) is None:
+            nearest = difflib.get_close_matches(name[:100], present, n=3, cutoff=0)
+            raise InputError(
+                f'The corpus has no performer "{name[:100]}" with enough music. '
+                f"The nearest names in it are: {'; '.join(nearest) or 'none'}.",
+                "unknown-performer",
+            )
+        chosen.add(present[place])
+    return [recording for recording in recordings if not asked or recording.entry.performer in chosen]

@@ -41,7 +41,7 @@ TRIOS_TRIED = 3  # one in this many of the trios left out, so that they do not o
 
 
 def train(run: Run, options: NetworkOptions) -> Trained:
-    material = Material.read(run, fewest_recordings=options.fewest_recordings)
+    material = Material.read(run, fewest_recordings=options.fewest_recordings, only=options.performers)
     roles = np.array(hold_out(material.takes(), seed=options.seed))
     if "album" not in roles:
         raise InputError(

@@ -9,7 +9,11 @@ class Options(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**32, description="Fixes the split and every random choice.")
 
 
-class QuickOptions(Options):
+class TrainingOptions(Options):
+    performers: list[str] = Field(default=[], description="Learn only these performers. Empty means all.")
+
+
+class QuickOptions(TrainingOptions):
     base: str = Field(default="default", description="The model whose note networks are reused.")
 
 
@@ -17,7 +21,7 @@ class EnrolOptions(Options):
     base: str = Field(default="default", description="The model that the performers are added to.")
 
 
-class NetworkOptions(Options):
+class NetworkOptions(TrainingOptions):
     steps: int = Field(
         default=6000, ge=10, le=1_000_000, description="Batches for each network, in each of two stages."
     )

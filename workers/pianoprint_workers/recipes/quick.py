@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 def train(run: Run, options: QuickOptions) -> Trained:
-    base, material = run.base(options.base), Material.read(run)
+    base, material = run.base(options.base), Material.read(run, only=options.performers)
     labels, performers = material.labels, len(material.performers)
     vocabulary = choose_vocabulary((r.notes for r in material.training), most=HABITS, touch=True)
     listener = Listener(Signatures.load(base.folder, 0), vocabulary)
