@@ -17,6 +17,7 @@ from pianoprint_services.api.routes import (
     models,
     monitoring,
     pages,
+    studies,
     training,
 )
 from pianoprint_services.api.traffic import CountTraffic
@@ -44,5 +45,16 @@ app = Api(
     exception_handlers=problems.HANDLERS,
     responses=problems.documented(403),
 )
-for resource in (attributions, cleanups, features, models, corpora, training, jobs, monitoring, pages):
+for resource in (
+    attributions,
+    cleanups,
+    features,
+    models,
+    corpora,
+    training,
+    studies,
+    jobs,
+    monitoring,
+    pages,
+):
     app.include_router(resource.router)

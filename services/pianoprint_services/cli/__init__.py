@@ -15,6 +15,7 @@ from pianoprint_services.cli.jobs import jobs
 from pianoprint_services.cli.models import models
 from pianoprint_services.cli.output import plain
 from pianoprint_services.cli.serve import serve
+from pianoprint_services.cli.study import study
 from pianoprint_services.cli.train import recipes, train
 from pianoprint_services.cli.worker import worker
 
@@ -37,7 +38,7 @@ class Commands(click.Group):
 @click.group(
     "pianoprint",
     cls=Commands,
-    commands=[attribute, corpora, enrol, evaluate, jobs, models, recipes, serve, train, worker],
+    commands=[attribute, corpora, enrol, evaluate, jobs, models, recipes, serve, study, train, worker],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="pianoprint", message="pianoprint %(version)s")

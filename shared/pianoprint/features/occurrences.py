@@ -64,3 +64,17 @@ def intervals(key: int | np.integer[Any]) -> tuple[int, ...]:
 def is_voicing(keys: ArrayLike) -> NDArray[np.bool_]:
     """Which keys name voicings. The others name melodic patterns, and sort before them."""
     return np.asarray(keys) >= VOICING_BIT
+
+
+def key_digits(keys: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """`intervals` for many keys, padded with zeros, and which places hold a note. Shapes are (keys, 7)."""
+    digits = (keys[:, None] << 8 | _ZERO) >> 8 * np.arange(MOST_NOTES) & 255
+    return np.where(digits, digits - _ZERO, 0), digits > 0
+
+
+def keys_of(
+    distances: NDArray[np.int64], present: NDArray[np.bool_], voicing: NDArray[np.bool_]
+) -> NDArray[np.int64]:
+    """The inverse of `key_digits`."""
+    parts = key_part(distances, np.arange(MOST_NOTES)) * present
+    return np.asarray(parts.sum(axis=1) + VOICING_BIT * voicing)

@@ -29,7 +29,7 @@ class Usage:
 
     def columns(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
         """The column of each key, or -1 where it is not kept."""
-        return _columns(self.keys, keys)
+        return key_columns(self.keys, keys)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Plain arrays that compress well, for `np.savez_compressed` and `from_arrays`."""
@@ -95,7 +95,7 @@ def count_usage(
     counts, recordings = np.zeros((2, n_performers, len(keys)), dtype=np.int32)
     melody_totals, voicing_totals, recording_totals = np.zeros((3, n_performers), dtype=np.int64)
     for performer, (used, times) in zip(performer_index, tallies, strict=True):
-        column = _columns(keys, used)
+        column = key_columns(keys, used)
         kept, chordal = column >= 0, is_voicing(used)
         counts[performer, column[kept]] += times[kept]
         recordings[performer, column[kept]] += 1
@@ -114,6 +114,6 @@ def _widespread(keys_by_recording: list[NDArray[np.int64]]) -> NDArray[np.int64]
     return keys[spread >= needed]
 
 
-def _columns(known: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.int64]:
+def key_columns(known: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.int64]:
     column = np.searchsorted(known, keys)
     return np.where(np.append(known, -1)[column] == keys, column, -1)

@@ -18,6 +18,7 @@ Floats = NDArray[np.floating[Any]]
 
 KINDS = {
     "notes": "pianoprint.scorers.notes",
+    "bag-of-features": "pianoprint.scorers.bag",
     "rolls": "pianoprint.scorers.rolls",
     "multi-input": "pianoprint.scorers.multi_input",
 }

@@ -9,7 +9,7 @@ from typing import Any, Protocol, cast
 from pianoprint.settings import Settings
 from pianoprint_workers.recipes.run import Report
 
-MODULES = {"training": "pianoprint_workers.queue.training"}
+MODULES = {"training": "pianoprint_workers.queue.training", "study": "pianoprint_workers.queue.studying"}
 
 
 @dataclass(frozen=True)

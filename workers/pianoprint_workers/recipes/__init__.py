@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from pianoprint.errors import InputError
 from pianoprint_workers.recipes.network_options import CrnnOptions, MultiInputOptions, ResNetOptions
-from pianoprint_workers.recipes.options import EnrolOptions, NetworkOptions, Options, QuickOptions
+from pianoprint_workers.recipes.options import BagOptions, EnrolOptions, NetworkOptions, Options, QuickOptions
 
 if TYPE_CHECKING:
     from pianoprint_workers.recipes.run import Run
@@ -59,6 +59,7 @@ RECIPES = {
         Recipe("quick", "For a small corpus of any style. Takes about a minute.", QuickOptions, "quick"),
         Recipe("network", "Trains the default model's networks anew.", NetworkOptions, "network", True),
         Recipe("enrol", "Adds performers to a model, from three recordings each.", EnrolOptions, "enrol"),
+        Recipe("bag-of-features", "The paper's classifiers, on patterns and voicings.", BagOptions, "bag"),
         Recipe("resnet", "The paper's ResNet, on piano rolls.", ResNetOptions, "resnet", True),
         Recipe("crnn", "The paper's recurrent network, on piano rolls.", CrnnOptions, "crnn", True),
         Recipe("multi-input", "A network for each of four domains.", MultiInputOptions, "multi_input", True),

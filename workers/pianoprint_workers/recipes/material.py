@@ -134,7 +134,9 @@ def _by(asked: Sequence[str], recordings: Sequence[Labelled]) -> list[Labelled]:
             nearest = difflib.get_close_matches(name[:100], present, n=3, cutoff=0)
             raise InputError(
                 f'The corpus has no performer "{name[:100]}" with enough music. '
-                f"The nearest names in it are: {'; '.join(nearest) or 'none'}.",
+                f"The nearest names in it are: {'; '.join(nearest) or 'none'}."
+                + " Name each performer separately: a comma does not part two names."
+                * ("," in name),
                 "unknown-performer",
             )
         chosen.add(present[place])

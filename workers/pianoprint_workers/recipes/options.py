@@ -1,6 +1,11 @@
 """What each recipe can be told."""
 
-from pydantic import BaseModel, ConfigDict, Field
+import json
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+Classifier = Literal["logistic", "svm", "forest"]
 
 
 class Options(BaseModel):
@@ -10,7 +15,30 @@ class Options(BaseModel):
 
 
 class TrainingOptions(Options):
-    performers: list[str] = Field(default=[], description="Learn only these performers. Empty means all.")
+    performers: list[str] = Field(
+        default=[], description="Only these performers, with ; between them. Empty means all."
+    )
+
+    @field_validator("performers", mode="before")
+    @classmethod
+    def _listed(cls, given: object) -> object:
+        """The command line gives text. A comma cannot part the names, since "Evans, Bill" is one."""
+        if not isinstance(given, str):
+            return given
+        if given.lstrip().startswith("["):
+            return json.loads(given)
+        return [name.strip() for name in given.split(";") if name.strip()]
+
+
+class BagOptions(TrainingOptions):
+    classifier: Classifier = Field(default="logistic", description="logistic, svm or forest.")
+    trials: int = Field(default=20, ge=1, le=10_000, description="Settings that the random search tries.")
+    diatonic: bool = Field(default=False, description="Measure intervals in scale steps, not semitones.")
+
+    @field_validator("classifier", mode="before")
+    @classmethod
+    def _any_case(cls, given: object) -> object:
+        return given.strip().lower() if isinstance(given, str) else given
 
 
 class QuickOptions(TrainingOptions):

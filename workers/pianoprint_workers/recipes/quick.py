@@ -1,10 +1,11 @@
 """The `quick` recipe: ridge regression on counted habits and on what the base model's towers hear."""
 
 import logging
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.attribution.calibration import Floats
 from pianoprint.corpus.splits import folds
 from pianoprint.scorers.linear import CUES, Description
 from pianoprint.scorers.notes import Listener, NotesScorer
@@ -14,19 +15,17 @@ from pianoprint.store.manifest import Card
 from pianoprint_workers.fitting.calibrating import calibrate
 from pianoprint_workers.fitting.figures import trial_figures
 from pianoprint_workers.fitting.ridge import Emphasis, Ridge, choose_vocabulary, stacked
-from pianoprint_workers.fitting.trials import STRANGER, Sample, Trials
+from pianoprint_workers.fitting.trials import Sample, Trials
+from pianoprint_workers.fitting.validating import FOLDS, Mask, Scoring, Validation
 from pianoprint_workers.fitting.whitening import gallery
 from pianoprint_workers.recipes.finishing import Trained
 from pianoprint_workers.recipes.material import Material
 from pianoprint_workers.recipes.options import QuickOptions
 from pianoprint_workers.recipes.run import Run
 
-FOLDS = 5
-STRANGERS = 10  # performers left out in turn
 HABITS = 40_000
 # Improvisers differ in what they play; performers of the same written pieces only in how they play it.
 EMPHASES = (Emphasis(1, 2, 1), Emphasis(1, 1, 2), Emphasis(3, 2, 1), Emphasis(1, 6, 2), Emphasis(1, 0.1, 4))
-Mask = NDArray[np.bool_]
 
 log = logging.getLogger(__name__)
 
@@ -45,29 +44,23 @@ def train(run: Run, options: QuickOptions) -> Trained:
     wholes = stacked([Description(d.signature[:1], d.habits[:1]) for d in described])
     ridge = Ridge(wholes, vocabulary, labels, material.trio)
 
-    def trials(tested: Mask, emphasis: Emphasis) -> list[Trials]:
-        """Of the tested recordings, by weights fitted to all the others."""
-        linear = ridge.fit(~tested, emphasis, performers=performers)
-        known = np.isin(np.arange(performers), labels[~tested])
-        results = []
-        for place in np.flatnonzero(tested):
-            outputs = linear.outputs(described[place])
-            scores = np.where(known, outputs[:, :-CUES], -np.inf)
-            truth = labels[place] if known[labels[place]] else STRANGER
-            results.append(Trials.of(heard[place], (scores, outputs[:, -CUES:]), int(truth)))
-        return results
+    def fit(emphasis: Emphasis, chosen: Mask) -> Scoring:
+        linear = ridge.fit(chosen, emphasis, performers=performers)
 
-    fold = np.array(folds(material.training, FOLDS, options.seed))
+        def score(place: int) -> tuple[Floats, Floats]:
+            outputs = linear.outputs(described[place])
+            return outputs[:, :-CUES], outputs[:, -CUES:]
+
+        return score
+
+    validation = Validation(labels, np.array(folds(material.training, FOLDS, options.seed)), heard)
     validated = {
-        emphasis: Trials.join([trial for number in set(fold) for trial in trials(fold == number, emphasis)])
+        emphasis: validation.out_of_fold(partial(fit, emphasis))
         for emphasis in run.counted(EMPHASES, 0.7, 0.9, "Cross-validating")
     }
     emphasis = max(validated, key=lambda tried: _merit(validated[tried]))
     log.info("Cross-validation chose %s.", emphasis)
-    # With two performers, leaving one out would leave nothing to choose between.
-    left_out = chance.permutation(performers)[: STRANGERS if performers > 2 else 0]
-    strangers = [trial for performer in left_out for trial in trials(labels == performer, emphasis)]
-    everything = Trials.join([validated[emphasis], *strangers])
+    everything = Trials.join([validated[emphasis], *validation.strangers(partial(fit, emphasis), chance)])
     calibration = calibrate(everything)
     run.report(
         0.92, "Calibrating", {"accuracy": float(validated[emphasis].right[validated[emphasis].whole].mean())}
@@ -94,11 +87,7 @@ def train(run: Run, options: QuickOptions) -> Trained:
                 "figures "
                 "are slightly optimistic. They mean nothing for recordings that the base model was "
                 "trained on.",
-                *(
-                    []
-                    if strangers
-                    else ["With two performers no stranger could be tried: one may be given a name."]
-                ),
+                *validation.limits(),
             ],
         ),
         probe=(material.training[0].notes, linear.outputs(described[0])[0, :-CUES]),

@@ -1,0 +1,56 @@
+"""Cross-validation, and performers left out in turn to stand for strangers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pianoprint.attribution.calibration import Floats
+from pianoprint_workers.fitting.trials import STRANGER, Trials
+
+FOLDS = 5
+STRANGERS = 10  # performers left out in turn
+Mask = NDArray[np.bool_]
+Scoring = Callable[[int], tuple[Floats, Floats]]  # the scores and cues of one recording's sample
+Fitting = Callable[[Mask], Scoring]  # learns from the chosen recordings
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Each field has an entry for each training recording."""
+
+    labels: NDArray[np.int64]
+    fold: NDArray[np.int64]
+    heard: Sequence[Floats]  # the conditions of its sample
+
+    @property
+    def performers(self) -> int:
+        return int(self.labels.max()) + 1
+
+    def out_of_fold(self, fit: Fitting) -> Trials:
+        return Trials.join(
+            [t for number in np.unique(self.fold) for t in self._trials(self.fold == number, fit)]
+        )
+
+    def strangers(self, fit: Fitting, chance: np.random.Generator) -> list[Trials]:
+        # With two performers, leaving one out would leave nothing to choose between.
+        left_out = chance.permutation(self.performers)[: STRANGERS if self.performers > 2 else 0]
+        return [trial for performer in left_out for trial in self._trials(self.labels == performer, fit)]
+
+    def limits(self) -> list[str]:
+        return (
+            []
+            if self.performers > 2
+            else ["With two performers no stranger could be tried: one may be given a name."]
+        )
+
+    def _trials(self, tested: Mask, fit: Fitting) -> list[Trials]:
+        """Of the tested recordings, by a fit to all the others."""
+        score, known = fit(~tested), np.isin(np.arange(self.performers), self.labels[~tested])
+        trials = []
+        for place in np.flatnonzero(tested).tolist():
+            (scores, cues), label = score(place), int(self.labels[place])
+            scored = np.where(known, scores, -np.inf), cues
+            trials.append(Trials.of(self.heard[place], scored, label if known[label] else STRANGER))
+        return trials

@@ -1,0 +1,64 @@
+"""The accuracy of the three classifiers, and of the diatonic variant."""
+
+import numpy as np
+
+from pianoprint.evaluation.scoring import wilson
+from pianoprint.reports.study import Block, Cell, Table, finding, method
+from pianoprint_workers.bag.classifiers import NAMES, first_setting
+from pianoprint_workers.bag.matrix import Bag
+from pianoprint_workers.recipes.options import Classifier
+from pianoprint_workers.study.subject import Subject
+
+VARIANTS: tuple[tuple[Classifier, bool], ...] = (
+    ("logistic", False),
+    ("svm", False),
+    ("forest", False),
+    ("logistic", True),
+)
+FOREST_COST = 20  # a forest's trial counts as this many of the others'
+
+
+def analyse(subject: Subject) -> list[Block]:
+    labels, truth = subject.labels_of(subject.training), subject.labels_of(subject.held_out)
+    rows: list[list[Cell]] = []
+    accuracies = {}
+    for done, (classifier, diatonic) in enumerate(VARIANTS):
+        subject.progress(done / len(VARIANTS))
+        bag = Bag((r.notes for r in subject.training), diatonic=True) if diatonic else subject.training_bag
+        trials = max(1, subject.trials // (FOREST_COST if classifier == "forest" else 1))
+        first = first_setting(classifier, subject.options.seed)
+        setting, validated = subject.searched(classifier + "-diatonic" * diatonic, bag, first, trials)
+        scores = setting.fit(bag, labels, np.ones(len(labels), np.bool_)).scores(
+            subject.weighed_held_out(bag)
+        )
+        found = np.argsort(-scores, axis=1, kind="stable") == truth[:, None]
+        name = NAMES[classifier] + ", in scale steps" * diatonic
+        accuracies[name] = float(found[:, 0].mean())
+        interval, top5 = wilson(int(found[:, 0].sum()), len(truth)), float(found[:, :5].any(axis=1).mean())
+        rows.append([name, str(setting), len(bag.keys), trials, validated, accuracies[name], *interval, top5])
+    best = max(accuracies, key=lambda name: accuracies[name])
+    header = [
+        "classifier",
+        "setting",
+        "features",
+        "trials",
+        "cross-validated",
+        "accuracy",
+        "95% from",
+        "to",
+        "top 5",
+    ]
+    return [
+        finding(
+            f"From melodic patterns and voicings alone, the best classifier ({best}) names the pianist of "
+            f"{accuracies[best]:.1%} of the {len(truth):,} held-out recordings. Always naming the commonest "
+            f"pianist would get {np.mean(truth == np.bincount(labels).argmax()):.1%}."
+        ),
+        Table(header=header, rows=rows, words=2, file="classifiers.csv"),
+        method(
+            "Each setting is the best of a random search, by cross-validation on the training recordings "
+            "with albums kept whole. The search is shorter than the paper's 1,000 trials, since each "
+            "trial here fits five folds. Held-out recordings that share an album with training ones are "
+            "easier than those folds."
+        ),
+    ]
