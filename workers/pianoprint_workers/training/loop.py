@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +17,8 @@ from pianoprint_workers.training.muon import Muon
 Progress = Callable[[int, float], None]  # steps done, and the latest loss
 REPORT_SECONDS = 1.0
 CHECKPOINT_SECONDS = 5.0
+CHECKPOINT_SHARE = 0.02  # of the time, at most: a large network's are slow to write
+QUEUED_STEPS = 16  # how far the host may run ahead of a GPU when the clock sets the rate
 
 log = logging.getLogger(__name__)
 
@@ -25,11 +28,17 @@ class Schedule:
     steps: int
     rate: float = 4e-3
     decay: float = 0.1
+    method: Literal["muon", "adam", "sgd"] = "muon"  # Muon is for the filters, with AdamW for the rest
+    seconds: float = math.inf  # the schedule is squeezed into this time, if its steps would take longer
 
-    def rate_at(self, step: int) -> float:
+    def share(self, step: int, spent: float) -> float:
+        return max(step / self.steps, spent / self.seconds)
+
+    def rate_at(self, step: int, spent: float = 0.0) -> float:
         """A short warm-up, then a cosine down to nothing."""
-        warm = min(1.0, (step + 1) / (0.03 * self.steps + 1))
-        return self.rate * warm * (1 + math.cos(math.pi * step / self.steps)) / 2
+        place = max(step, self.steps * spent / self.seconds)
+        warm = min(1.0, (place + 1) / (0.03 * self.steps + 1))
+        return self.rate * warm * (1 + math.cos(math.pi * place / self.steps)) / 2
 
 
 def best_device() -> torch.device:
@@ -63,6 +72,22 @@ def replayed(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
     return replay
 
 
+def _optimisers(network: nn.Module, schedule: Schedule, rate: Tensor) -> list[torch.optim.Optimizer]:
+    weights, on_gpu = list(network.parameters()), rate.is_cuda
+    if schedule.method == "sgd":
+        return [torch.optim.SGD(weights, lr=rate, momentum=0.9, weight_decay=schedule.decay, fused=True)]
+    if schedule.method == "adam":
+        return [
+            torch.optim.Adam(weights, lr=rate, weight_decay=schedule.decay, fused=True, capturable=on_gpu)
+        ]
+    groups = [
+        {"params": [p for p in weights if p.dim() == 2], "weight_decay": schedule.decay},
+        {"params": [p for p in weights if p.dim() < 2], "weight_decay": 0.0},
+    ]
+    adam = torch.optim.AdamW(groups, lr=rate, betas=(0.9, 0.98), fused=True, capturable=on_gpu)
+    return [adam, Muon([p for p in weights if p.dim() > 2], rate, schedule.decay)]
+
+
 def optimise(
     network: nn.Module,
     loss_of_batch: Callable[[], Tensor],
@@ -70,20 +95,14 @@ def optimise(
     *,
     checkpoint: Path | None = None,
     progress: Progress = lambda step, loss: None,
-) -> None:
-    """Train `network` in place, going on from `checkpoint` if it exists."""
+) -> tuple[int, float]:
+    """Train `network` in place, going on from `checkpoint` if it exists. Gives its steps and seconds."""
     device = next(network.parameters()).device
     on_gpu = device.type == "cuda"
     torch.backends.cudnn.benchmark = True
     rate = torch.zeros((), device=device)
-    filters = [p for p in network.parameters() if p.dim() > 2]
-    groups = [
-        {"params": [p for p in network.parameters() if p.dim() == 2], "weight_decay": schedule.decay},
-        {"params": [p for p in network.parameters() if p.dim() < 2], "weight_decay": 0.0},
-    ]
-    adam = torch.optim.AdamW(groups, lr=rate, betas=(0.9, 0.98), fused=True, capturable=on_gpu)
-    optimisers = [adam, Muon(filters, rate, schedule.decay)]
-    done = 0
+    optimisers = _optimisers(network, schedule, rate)
+    done, spent = 0, 0.0
     if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
         network.load_state_dict(saved["network"])
@@ -91,9 +110,9 @@ def optimise(
             optimiser.load_state_dict(
                 {"state": state, "param_groups": optimiser.state_dict()["param_groups"]}
             )
-        for group in adam.param_groups:
+        for group in optimisers[0].param_groups:
             group["lr"] = rate
-        done = saved["done"]
+        done, spent = saved["done"], saved.get("seconds", 0.0)  # kept only under a time limit
         log.info("Going on from the checkpoint at step %d of %d.", done, schedule.steps)
         torch.manual_seed(torch.initial_seed() + done)  # or the first batches would be drawn again
 
@@ -107,18 +126,26 @@ def optimise(
         return loss.detach()
 
     network.train()
-    run = replayed(step) if on_gpu and done < schedule.steps else step
-    reported = stored = time.monotonic()
-    while done < schedule.steps:
-        rate.fill_(schedule.rate_at(done))
+    # The paper's networks are large enough to keep a GPU busy without a recorded graph.
+    run = replayed(step) if on_gpu and schedule.method == "muon" and done < schedule.steps else step
+    reported = time.monotonic()
+    began, due, timed = reported - spent, reported + CHECKPOINT_SECONDS, math.isfinite(schedule.seconds)
+    while schedule.share(done, spent) < 1:
+        rate.fill_(schedule.rate_at(done, spent))
         loss = run()
         done += 1
-        now, last = time.monotonic(), done == schedule.steps
-        if checkpoint and (last or now - stored > CHECKPOINT_SECONDS):
+        if on_gpu and timed and done % QUEUED_STEPS == 0:
+            torch.cuda.synchronize()
+        now = time.monotonic()
+        spent = now - began
+        last = schedule.share(done, spent) >= 1
+        if checkpoint and (last or now > due):
             states = [optimiser.state_dict()["state"] for optimiser in optimisers]
-            save({"network": network.state_dict(), "optimisers": states, "done": done}, checkpoint)
-            stored = now
+            clock = {"seconds": spent} if timed else {}
+            save({"network": network.state_dict(), "optimisers": states, "done": done, **clock}, checkpoint)
+            due = now + max(CHECKPOINT_SECONDS, (time.monotonic() - now) / CHECKPOINT_SHARE)
         if last or now - reported > REPORT_SECONDS:
             progress(done, float(loss))
             reported = now
     network.eval()
+    return done, spent

@@ -1,0 +1,77 @@
+"""Fits linear branches, one for each domain, on the habits that belong to that domain alone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+from pianoprint.features.habits import GRID_FAMILIES, habits
+from pianoprint.performance.fidelity import on_grid
+from pianoprint.performance.notes import Performance
+from pianoprint.scorers.counts import Vocabulary
+from pianoprint.scorers.multi_input import DOMAINS
+from pianoprint.scorers.signatures import Floats
+from pianoprint_workers.fitting.ridge import _gram, choose_vocabulary
+
+HABITS = 70_000  # before those that mix domains are dropped; twice as many gain nothing
+# These were chosen on whole albums held out of the training recordings of the paper's twenty.
+GRID_SAYS = (0.5, 0.25, 0.25, 0.0)  # of melody, harmony, rhythm and dynamics
+TOUCH_SAYS = (0.0, 0.0, 0.5, 0.5)
+TOUCH_SCALE = 0.25  # the scores from touch against those from the grid
+PENALTY = 0.03
+BALANCE = 0.45  # how far the targets even out the performers' numbers of recordings
+
+
+def domain_vocabulary(performances: Sequence[Performance]) -> tuple[Vocabulary, NDArray[np.int64]]:
+    """The habits that keep to one domain, and each one's place in DOMAINS."""
+    every = choose_vocabulary(performances, most=HABITS, touch=True)
+    places = [DOMAINS.index(family.domain) if family.domain else -1 for family in habits(performances[0])]
+    domains = np.array(places)[every.families]
+    pure = domains >= 0
+    return Vocabulary(every.columns[pure], every.rarity[pure]), domains[pure]
+
+
+class BranchRidge:
+    """Two ridge regressions with no intercept, so that a masked or silent branch adds nothing.
+
+    Touch is fitted apart, on the takes that have it. Fitted together, having any touch at all would count for
+    whoever has few coarse takes.
+    """
+
+    def __init__(
+        self,
+        takes: Sequence[Performance],
+        labels: NDArray[np.int64],
+        vocabulary: Vocabulary,
+        domains: NDArray[np.int64],
+    ) -> None:
+        counts = sparse.vstack(
+            [vocabulary.count(take, np.array([0, len(take)])) for take in takes], format="csr"
+        )
+        self._rows, self._labels = vocabulary.weigh(counts), labels
+        touch, fine = vocabulary.families >= GRID_FAMILIES, np.array([not on_grid(take) for take in takes])
+        self._parts: list[tuple[Any, Floats, Floats]] = []
+        for columns, says, heard, scale in (
+            (~touch, GRID_SAYS, np.ones_like(fine), 1),
+            (touch, TOUCH_SAYS, fine, TOUCH_SCALE),
+        ):
+            families = [
+                len(set(vocabulary.families[columns & (domains == place)])) for place in range(len(says))
+            ]
+            say = (columns * (says / np.maximum(families, 1))[domains]).astype(np.float32)
+            gram = _gram((self._rows * np.sqrt(say)).tocsc()[:, np.flatnonzero(say)])
+            self._parts.append((heard, gram, scale * say))
+
+    def fit(self, chosen: NDArray[np.bool_], recordings: NDArray[np.int64]) -> Floats:
+        """Weights (habits, performers) from the chosen takes. `recordings` is how many each performer has."""
+        weights = np.zeros((self._rows.shape[1], len(recordings)), np.float32)
+        worth = np.diag((np.median(recordings) / recordings) ** BALANCE)
+        for heard, gram, say in self._parts:
+            if len(rows := np.flatnonzero(chosen & heard)):
+                targets = worth[self._labels[rows]]
+                system = gram[np.ix_(rows, rows)] + PENALTY * np.eye(len(rows))
+                dual = linalg.solve(system, targets - targets.mean(axis=0), assume_a="pos")
+                weights += say[:, None] * (self._rows[rows].T @ dual.astype(np.float32))
+        return weights
