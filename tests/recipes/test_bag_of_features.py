@@ -92,6 +92,6 @@ def test_published_model_names_unheard_takes(corpus, tmp_path, options):
 
 
 def test_only_the_named_performers_are_learned(corpus, tmp_path):
-    with pytest.raises(InputError, match='no performer "Playr 1".*Player 1'):
+    with pytest.raises(InputError, match=r'no performer "Playr 1".*Player 1'):
         train(corpus, tmp_path, performers=["Playr 1"])
     assert train(corpus, tmp_path, performers="player 3; 1, Player;").performers == ["Player 1", "Player 3"]

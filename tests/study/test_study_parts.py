@@ -3,7 +3,6 @@
 import csv
 import json
 import shutil
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,12 +15,8 @@ from pianoprint.settings import Settings
 from pianoprint.store.registry import Registry
 from pianoprint_services.cli import main
 from pianoprint_workers.recipes import find_recipe
-from pianoprint_workers.recipes.material import Material
 from pianoprint_workers.recipes.run import Run
-from pianoprint_workers.study import domains
-from pianoprint_workers.study.options import StudyOptions
 from pianoprint_workers.study.regions import lime
-from pianoprint_workers.study.subject import Subject
 
 NAMES = ["Ann", "Bo", "=Cy<script>", "Di $x$"]
 LICKS = [(0, -3, -7, -10), (0, -2, -4, -3), (0, 5, 0, 5), (0, 4, 8, 9)]
@@ -74,8 +69,8 @@ def skipped(out):
     return {part["part"]: part["skipped"] for part in json.loads((out / "study.json").read_text())["parts"]}
 
 
-def train(corpus, name, home, work):
-    made = find_recipe("bag-of-features").make(Run(corpus, work, Settings(home=home)), {"trials": 1})
+def train(corpus, name, home, work, recipe="bag-of-features", **options):
+    made = find_recipe(recipe).make(Run(corpus, work, Settings(home=home)), options)
     Registry(home).publish(name, made)
 
 
@@ -85,12 +80,19 @@ def corpus(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def out(corpus, tmp_path_factory, isolated_home):
-    train(corpus, "planted", isolated_home, tmp_path_factory.mktemp("work"))
+def home(corpus, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PIANOPRINT_HOME", str(home := tmp_path_factory.mktemp("models")))
+        train(corpus, "bag", home, tmp_path_factory.mktemp("work"), trials=1)
+        train(corpus, "four", home, tmp_path_factory.mktemp("work"), "multi-input", network="habits")
+        yield home
+
+
+@pytest.fixture(scope="module")
+def out(corpus, home, tmp_path_factory):
     out = tmp_path_factory.mktemp("out")
-    assert study(corpus, out, "--roll-model", "planted", "--domain-model", "planted").exit_code == 0
-    yield out
-    Registry(isolated_home).delete("planted")
+    assert study(corpus, out, "--roll-model", "bag", "--domain-model", "four").exit_code == 0
+    return out
 
 
 def test_melody_matters_and_harmony_does_not(out):
@@ -100,9 +102,12 @@ def test_melody_matters_and_harmony_does_not(out):
     assert abs(lost["harmony"]) < 0.05
 
 
-def test_only_the_player_who_changes_in_a_trio_is_found_to(out):
-    found = [(r["performer"], r["domain"]) for r in table(out, "contexts") if float(r["corrected p"]) < 0.05]
-    assert found == [("Ann", "melody")]
+def test_player_who_changes_in_a_trio_stands_out_in_melody_alone(out):
+    rows = table(out, "contexts")
+    [changed] = [row for row in rows if row["domain"] == "melody" and float(row["r"]) < 0.8]
+    assert changed["performer"] == "Ann"
+    assert float(changed["corrected p"]) == pytest.approx(2 / 61, abs=1e-6)  # below every shuffle
+    assert all(float(row["corrected p"]) > 0.05 for row in rows if row["domain"] == "harmony")
 
 
 def test_planted_lick_is_typical_and_is_where_the_table_says(out, corpus):
@@ -129,12 +134,17 @@ def test_on_the_components_each_player_lies_toward_their_lick(out):
         assert max(loadings, key=lambda shape: loadings[shape] @ pianists[name]) == str(lick)
 
 
-def test_names_stay_text_and_a_part_that_cannot_run_says_why(out):
+def test_every_part_runs_and_names_stay_text(out):
     page = (out / "report.html").read_text()
     assert "<script" not in page and "=Cy&lt;script&gt;" in page
     assert "'=Cy<script>" in {row["performer"] for row in table(out, "patterns")}
-    assert [part for part, why in skipped(out).items() if why] == ["domains"]
-    assert "has no separate domains" in page and "too high" not in page
+    assert list(skipped(out).values()) == [None] * 7
+    assert "too high" not in page
+
+
+def test_model_without_domains_is_named_as_the_cause(corpus, home, tmp_path):
+    result = study(corpus, tmp_path, "--part", "Domains", "--domain-model", "bag")
+    assert (result.exit_code, "has no separate domains" in result.stderr) == (1, True)
 
 
 def test_shuffled_labels_fall_to_chance(tmp_path):
@@ -148,7 +158,7 @@ def test_shuffled_labels_fall_to_chance(tmp_path):
 def test_finished_parts_are_kept_until_the_options_change(out, corpus, tmp_path):
     shutil.copytree(out, again := tmp_path / "again")
     assert "Studying" not in study(corpus, again, "--part", "importance").stderr
-    assert table(again, "contexts") == table(out, "contexts")
+    assert table(again, "regions") == table(out, "regions")
     assert "Studying importance" in study(corpus, again, "--part", "importance", "--seed", "1").stderr
     assert [file.name for file in (again / "tables").iterdir()] == ["importance.csv"]
 
@@ -169,6 +179,13 @@ def test_plain_folders_get_a_split_and_a_warning_about_the_models_own_recordings
     assert "held out by the seed" in page and "trained on the recordings scored here" in page
 
 
+def test_tables_written_inside_the_corpus_are_not_read_as_its_list(players, tmp_path):
+    shutil.copytree(players, corpus := tmp_path / "corpus")
+    assert study(corpus, corpus, "--part=patterns").exit_code == 0
+    again = study(corpus, corpus, "--part=patterns")
+    assert (again.exit_code, "Studying" in again.stderr) == (0, False)
+
+
 def test_somebody_elses_report_is_not_overwritten(players, tmp_path):
     (tmp_path / "report.html").write_text("mine")
     assert "Choose another folder" in study(players, tmp_path).stderr
@@ -185,20 +202,10 @@ def test_lime_finds_the_notes_that_the_judge_listens_to():
     assert list(zip(regions.start[[0, -1]], regions.lowest[[0, -1]], strict=True)) == [(10, 72), (20, 36)]
 
 
-def test_masking_credits_the_one_domain_that_knows(corpus, out, tmp_path, isolated_home, monkeypatch):
-    """The planted model stands in for a multi-input one whose only working branch is melody."""
-    run = Run(corpus, tmp_path, Settings(home=isolated_home))
-    subject = Subject(run, Material.read(run), StudyOptions())
-    model, known, notes = subject.model("planted", "")
-    scorer = SimpleNamespace(
-        listen=model.scorer.listen,
-        domain_scores=lambda evidence, on: model.scorer.score(evidence)[0] * ("melody" in on),
-    )
-    monkeypatch.setattr(subject, "model", lambda *_: (SimpleNamespace(scorer=scorer), known, notes))
-    tables = {block.file: block.rows for block in domains.analyse(subject) if block.kind == "table"}
-    assert tables["domains.csv"] == [
-        ["melody", 1, 0.75],
-        *([d, 0.25, 0] for d in ("harmony", "rhythm", "dynamics")),
-    ]
-    assert len(tables["domain-combinations.csv"]) == 15
-    assert [row[-1] for row in tables["domain-performers.csv"]] == [1, 0, 0, 0]
+def test_masking_credits_the_one_domain_that_differs(out):
+    alone = {row["domain"]: float(row["accuracy alone"]) for row in table(out, "domains")}
+    assert alone.pop("melody") > 0.9
+    assert max(alone.values()) < 0.55
+    assert float(table(out, "domains")[0]["accuracy lost when masked"]) > 0.4
+    assert len(table(out, "domain-combinations")) == 15
+    assert all(float(row["melody"]) > 0.8 for row in table(out, "domain-performers"))

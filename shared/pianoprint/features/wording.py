@@ -39,8 +39,14 @@ CHORDS = {
     (0, 3, 4, 7, 10): "dominant sharp ninth",
     (0, 2, 4, 7, 9): "six-nine",
 }
-SHELLS = {(0, 4, 10): "dominant seventh", (0, 3, 10): "minor seventh", (0, 4, 11): "major seventh"}
-# Pitch classes above the lowest note, which is the chord's third or seventh.
+SHELLS = {
+    (0, 4, 10): "dominant seventh",
+    (0, 3, 10): "minor seventh",
+    (0, 4, 11): "major seventh",
+    (0, 7, 10): "open seventh",
+    (0, 7, 11): "open major seventh",
+}
+# Pitch classes above the lowest note, which is the third, seventh or ninth of the chord.
 ROOTLESS = {
     (0, 6, 10): "rootless ninth",
     (0, 4, 6): "rootless ninth",
@@ -49,6 +55,7 @@ ROOTLESS = {
     (0, 4, 6, 11): "rootless thirteenth",
     (0, 5, 6, 10): "rootless thirteenth",
     (0, 4, 5, 9): "rootless minor ninth",
+    (0, 1, 5): "rootless minor ninth",
 }
 LETTERS = "FCGDAEB"  # the line of fifths, on which C is at 0
 

@@ -1,13 +1,14 @@
 """One-against-the-rest logistic regression and linear SVM, solved in the span of the recordings.
 
-Features far outnumber recordings, so the weights are sought as a mixture of the recordings, for all
-performers at once. The optimum is liblinear's, which also penalises the intercept.
+Features far outnumber recordings, so the weights are sought as a mixture of the recordings, one
+number for each. The optimum is liblinear's, which also penalises the intercept.
 """
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 
 Floats = NDArray[np.floating[Any]]
@@ -24,25 +25,42 @@ def fit_margins(products: Floats, own: NDArray[np.bool_], *, c: float, balanced:
     kernel, sign = (products + 1).astype(np.float32), np.where(own, 1, -1).astype(np.float32)
     alike = np.where(own, own.sum(axis=0), (~own).sum(axis=0))
     cost = (c * len(own) / (2 * alike) if balanced else np.full(own.shape, c)).astype(np.float32)
+    if hinge:
+        return np.column_stack([_svm(kernel, *columns) for columns in zip(sign.T, cost.T, strict=True)])
+    return _logistic(kernel, sign, cost)
+
+
+def _svm(kernel: Floats, sign: Floats, cost: Floats) -> Floats:
+    """The squared hinge is least squares on the recordings inside the margin: solve, and see which are."""
+    inside = (sign > 0) | (np.arange(len(sign)) % 4 == 0)  # a small first guess is quick to solve
+    for _ in range(MOST_STEPS):
+        system = kernel[inside][:, inside].astype(np.float64)
+        system[np.diag_indices_from(system)] += 0.5 / cost[inside]
+        shares = np.zeros_like(sign)
+        shares[inside] = cho_solve(cho_factor(system.T, overwrite_a=True, check_finite=False), sign[inside])
+        before, inside = inside, np.where(inside, sign * shares > 0, sign * (kernel @ shares) < 1 - 1e-4)
+        if np.array_equal(before, inside):
+            break
+    return shares
+
+
+def _logistic(kernel: Floats, sign: Floats, cost: Floats) -> Floats:
+    """Newton's method, for all performers at once."""
 
     def objective(shares: Floats, scores: Floats) -> Floats:
-        margin = sign * scores
-        if hinge:
-            loss = np.maximum(1 - margin, 0) ** 2
-        else:
-            loss = np.maximum(-margin, 0) + np.log1p(np.exp(-np.abs(margin)))
+        loss = np.maximum(-sign * scores, 0) + np.log1p(np.exp(-np.abs(scores)))
         return np.asarray(_dot(shares, scores) / 2 + _dot(cost, loss))
 
     shares, scores = np.zeros_like(sign), np.zeros_like(sign)
     for _ in range(MOST_STEPS):
-        pull = 2 * np.maximum(1 - sign * scores, 0) if hinge else expit(-sign * scores)
-        curvature = cost * (np.float32(2) * (pull > 0) if hinge else pull * (1 - pull))
+        pull = expit(-sign * scores)
+        curvature = cost * pull * (1 - pull)
         descent = cost * sign * pull - shares
         heard = kernel @ descent
         if (_dot(descent, heard) <= TOLERANCE**2 * _dot(shares, scores)).all():
             break
         step, change = _newton_step(kernel, curvature, descent, heard)
-        length, before = np.ones(own.shape[1], np.float32), objective(shares, scores)
+        length, before = np.ones(sign.shape[1], np.float32), objective(shares, scores)
         for _ in range(MOST_HALVINGS):
             worse = objective(shares + length * step, scores + length * change) > before * (1 + 1e-5)
             if not worse.any():

@@ -15,7 +15,7 @@ VARIANTS: tuple[tuple[Classifier, bool], ...] = (
     ("forest", False),
     ("logistic", True),
 )
-FOREST_COST = 20  # a forest's trial counts as this many of the others'
+COSTS = {"logistic": 1, "svm": 5, "forest": 20}  # the slower a classifier, the fewer its trials
 
 
 def analyse(subject: Subject) -> list[Block]:
@@ -25,7 +25,7 @@ def analyse(subject: Subject) -> list[Block]:
     for done, (classifier, diatonic) in enumerate(VARIANTS):
         subject.progress(done / len(VARIANTS))
         bag = Bag((r.notes for r in subject.training), diatonic=True) if diatonic else subject.training_bag
-        trials = max(1, subject.trials // (FOREST_COST if classifier == "forest" else 1))
+        trials = max(1, subject.trials // COSTS[classifier])
         first = first_setting(classifier, subject.options.seed)
         setting, validated = subject.searched(classifier + "-diatonic" * diatonic, bag, first, trials)
         scores = setting.fit(bag, labels, np.ones(len(labels), np.bool_)).scores(

@@ -45,20 +45,23 @@ def analyse(subject: Subject) -> list[Block]:
             ends.append([f"{number + 1}, {end}", "; ".join(subject.performers[i] for i in pianists), words])
     names = [f"component {number + 1}" for number in range(COMPONENTS)]
     titles = [f"{name} ({part:.1%} of the variance)" for name, part in zip(names, explained, strict=True)]
+    plots = []
+    for pair in (slice(0, 2), slice(2, 4)):
+        order = np.argsort(loadings[:, pair], axis=0)
+        strongest = np.unique([order[:ENDS], order[-ENDS:]])
+        for what, texts, points, colour, height in (
+            ("Pianists", list(map(short, subject.performers)), places, ACCENT, 4.8),
+            ("Loadings", [str(shapes[i]) for i in strongest], loadings[strongest], FAULT, 3.6),
+        ):
+            title = f"{what} on {' and '.join(names[pair])}"
+            draw = partial(_draw, title, texts, points[:, pair], titles[pair], colour)
+            plots.append(Plot.of(draw, 10, height, title))
     return [
         finding(
             f"Four components hold {explained.sum():.1%} of the variance in how the recordings use "
             f"{len(shapes):,} four-note patterns. Pianists who lie together favour the same ones."
         ),
-        *(
-            Plot.of(
-                partial(_draw, subject.performers, places[:, pair], shapes, loadings[:, pair], titles[pair]),
-                9.5,
-                6,
-                f"Pianists and patterns on {' and '.join(names[pair])}",
-            )
-            for pair in (slice(0, 2), slice(2, 4))
-        ),
+        *plots,
         Table(header=["component", "pianists", "patterns"], rows=ends, words=3),
         Table(
             header=["performer", *names],
@@ -73,54 +76,42 @@ def analyse(subject: Subject) -> list[Block]:
             shown=False,
         ),
         method(
-            "Each recording's TF-IDF over the four-note patterns is scaled to length one. A pianist "
-            "(blue) lies at the mean of their recordings; the strongest loadings (red) are scaled to fit. "
-            "Signs are arbitrary."
+            "Each recording's TF-IDF over the four-note patterns is scaled to length one. A pianist lies at "
+            "the mean of their recordings. Only the strongest loadings are drawn. Signs are arbitrary."
         ),
     ]
 
 
 def _draw(
-    names: list[str],
-    places: Floats,
-    shapes: list[tuple[int, ...]],
-    loadings: Floats,
-    titles: list[str],
-    axes: Axes,
+    title: str, texts: list[str], points: Floats, axis_names: list[str], colour: str, axes: Axes
 ) -> None:
-    order = np.argsort(loadings, axis=0)
-    strongest = np.unique([order[:ENDS], order[-ENDS:]])
-    tips = loadings[strongest] * np.abs(places).max() / np.abs(loadings[strongest]).max()
-    for x, y in tips:
-        axes.plot((0, x), (0, y), color=FAULT, alpha=0.35, linewidth=0.8)
-    axes.scatter(*places.T, 24, color=ACCENT, zorder=3)
+    axes.scatter(points[:, 0], points[:, 1], 22, color=colour, zorder=3)
     axes.axhline(0, color=MUTED, linewidth=0.4)
     axes.axvline(0, color=MUTED, linewidth=0.4)
     axes.margins(0.12)
-    axes.set(xlabel=titles[0], ylabel=titles[1])
-
-    points = np.vstack((places, tips))
-    texts = [*map(short, names), *(str(shapes[i]) for i in strongest)]
-    taken: list[tuple[float, float, float]] = []
+    axes.set(xlabel=axis_names[0], ylabel=axis_names[1])
+    axes.set_title(title, loc="left", size=11)
     axes.autoscale_view()
-    for place, (text, point) in enumerate(zip(texts, points, strict=True)):
-        x, y = axes.transData.transform(point) * 72 / axes.figure.dpi
-        half = 2.4 * len(text)
-        free = (
+    # Each label takes the nearest height that is clear of the dots and the other labels, in points.
+    dots = axes.transData.transform(points) * 72 / axes.figure.dpi
+    taken = [(x, y, 2.0, 2.0) for x, y in dots]
+    for text, point, (x, y) in zip(texts, points, dots, strict=True):
+        half = 2.3 * len(text)
+        clear = (
             lift
-            for lift in (7, -8, 16, -17, 25, -26)
-            if all(abs(x - u) > half + width or abs(y + lift - v) > 8.5 for u, v, width in taken)
+            for lift in (8, -9, 17, -18, 26, -27)
+            if all(abs(x - u) > half + wide or abs(y + lift - v) > 4.4 + high for u, v, wide, high in taken)
         )
-        lift = next(free, 7)
-        taken.append((x, y + lift, half))
-        colour = ACCENT if place < len(names) else FAULT
+        lift = next(clear, 8)
+        taken.append((x, y + lift, half, 4.4))
+        tie = {"arrowstyle": "-", "color": MUTED, "linewidth": 0.4, "shrinkA": 0} if abs(lift) > 9 else None
         axes.annotate(
             text,
             tuple(point),
             (0, lift),
             textcoords="offset points",
+            arrowprops=tie,
             ha="center",
             va="center",
             size=8,
-            color=colour,
         )

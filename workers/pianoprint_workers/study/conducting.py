@@ -27,7 +27,7 @@ def conduct(run: Run, options: StudyOptions, out: Path) -> Contents:
     for part in PARTS:
         path, basis = run.work / f"{part}.json", _basis(subject, part)
         section = read_record(path, Section, what="part")
-        if section and (section.basis != basis or (section.skipped and part in asked)):
+        if section and not _stands(section, basis if part in asked else None, subject):
             stale.append(section)
             section = None
         if section is None and part in asked:
@@ -60,6 +60,13 @@ def _basis(subject: Subject, part: str) -> str:
         with suppress(InputError):
             return f"{subject.basis} {Registry(subject.run.settings.home).folder(model).version}"
     return subject.basis
+
+
+def _stands(section: Section, asked_basis: str | None, subject: Subject) -> bool:
+    """A part that is not asked for again keeps the model that it was run with."""
+    if asked_basis is None:
+        return section.basis.startswith(subject.basis)
+    return section.basis == asked_basis and not section.skipped
 
 
 def _run_part(subject: Subject, part: str, basis: str) -> Section:

@@ -80,8 +80,8 @@ def analyse(subject: Subject) -> list[Block]:
             f"Logistic regression is fitted to the solos and to the trios, on the {size:,} strongest "
             f"features of each domain. Bars hold 95% of {iterations:,} shuffles of each pianist's solo and "
             "trio labels. The test is left-tailed, with Bonferroni's correction for two domains. It finds "
-            "any difference between the two sets of recordings, such as their albums or how they were "
-            "transcribed."
+            "any difference between the two sets, such as their albums or their transcription. Weights set "
+            "a pianist against the rest, so one who changes also lowers the others' r a little."
         ),
     ]
     if len(DOMAINS) / (1 + iterations) >= LEVEL:

@@ -27,6 +27,7 @@ class Choice(NamedTuple):
 
 class Place(NamedTuple):
     recording: str
+    title: str
     start: float
     end: float
     pitch: int
@@ -116,10 +117,10 @@ def _places(subject: Subject, performer: str, keys: list[int]) -> dict[int, list
             for key, *where in zip(
                 *(c.tolist() for c in (found.key, found.start, found.end, found.pitch)), strict=True
             ):
-                places[key].append(Place(name, *where))
+                places[key].append(Place(name, recording.entry.title, *where))
     return places
 
 
 def _cite(place: Place) -> str:
     minutes, seconds = divmod(int(place.start), 60)
-    return f"{place.recording.rpartition('/')[2]}, {minutes}:{seconds:02}"
+    return f"{place.title or place.recording}, {minutes}:{seconds:02}"

@@ -105,7 +105,7 @@ class Subject:
         )
 
     def model(self, name: str, recipe: str) -> tuple[PerformerModel, dict[str, int], list[Block]]:
-        """A stored model, its column for each performer here that it knows, and what a reader must be told."""
+        """A stored model, its column for each performer that it knows, and what a reader must be told."""
         advice = (
             f"Train one on this corpus with `pianoprint train CORPUS --name NAME --recipe {recipe}`, and "
             "name it."
@@ -117,8 +117,9 @@ class Subject:
         places = {performer: find_performer(performer, model.performers) for performer in self.performers}
         known = {performer: place for performer, place in places.items() if place is not None}
         if len(known) < 2 or not any(r.entry.performer in known for r in self.held_out):
-            why = f'Model "{name}" knows {len(known)} of these performers; two are needed, with a held-out recording.'
-            raise InputError(f"{why} {advice}", "unknown-performer")
+            why = f'Model "{name}" knows {len(known)} of these performers.'
+            need = "It must know two, and one with a held-out recording."
+            raise InputError(f"{why} {need} {advice}", "unknown-performer")
         notes: list[Block] = [method(f'The model is "{model.name}", version {model.version}.')]
         if unknown := [performer for performer in self.performers if performer not in known]:
             notes.append(caution(f"Left out, since the model does not know them: {'; '.join(unknown)}."))

@@ -20,7 +20,8 @@ POLICY = (
     "'none'; sandbox"
 )
 HEADERS = {"Content-Security-Policy": POLICY, "X-Content-Type-Options": "nosniff"}
-UNFINISHED = {409: documented(409)[409] | {"description": "The study is still queued or running."}}
+UNFINISHED = documented(409)
+UNFINISHED[409]["description"] = "The study is still queued or running."
 
 router = APIRouter(tags=["studies"], responses=documented(404, 422, 503))
 
