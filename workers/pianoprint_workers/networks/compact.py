@@ -1,7 +1,8 @@
 """A residual network on a 100 ms roll, small enough to train on two cores.
 
 A roll is almost empty, so the first, very tall convolution is worked out only where a key is struck.
-Its outputs are summed within each register, and residual blocks follow them along time.
+Each key has its own bias, which keeps the register when the outputs are summed over pitch. Residual blocks
+then follow them along time.
 """
 
 from dataclasses import dataclass
@@ -17,14 +18,13 @@ from pianoprint_workers.networks.views import GRID
 
 @dataclass(frozen=True)
 class CompactShape:
-    reach: int = 16  # semitones that the first kernel sees above and below a note
-    span: int = 4  # slots that it sees before and after
-    filters: int = 128
-    registers: int = 2
+    reach: int = 14  # semitones that the first kernel sees above and below a note
+    span: int = 3  # slots that it sees before and after
+    filters: int = 224
     stride: int = 4  # slots in each step of the blocks
-    width: int = 96
+    width: int = 128
     blocks: int = 2
-    pooled: int = 384
+    pooled: int = 512
     dropout: float = 0.1
 
 
@@ -38,7 +38,7 @@ class Compact(nn.Module):
         self.keys = nn.Embedding(KEYS, shape.filters)
         nn.init.normal_(self.keys.weight, std=0.1)
         self.body = nn.Sequential(
-            convolution(shape.registers * shape.filters, shape.width, 1),
+            convolution(shape.filters, shape.width, 1),
             nn.ReLU(),
             *(Block(shape.width, 0) for _ in range(shape.blocks)),
             convolution(shape.width, shape.pooled, 1),
@@ -68,9 +68,8 @@ class Compact(nn.Module):
         heard = torch.relu(patches @ self.kernel.flatten(1).T + self.keys(key)).float() * real[:, None]
 
         step = clip * steps + slot // shape.stride
-        cell = step * shape.registers + key * shape.registers // KEYS
-        summed = heard.new_zeros((clips * steps * shape.registers, shape.filters))
-        summed = summed.scatter_add(0, cell[:, None].expand_as(heard), heard)
+        summed = heard.new_zeros((clips * steps, shape.filters))
+        summed = summed.scatter_add(0, step[:, None].expand_as(heard), heard)
         features = self.body(summed.reshape(clips, 1, steps, -1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[
             :, 0
         ]

@@ -188,12 +188,13 @@ def accuracy(network: nn.Module, clips: Clips, batch: int) -> tuple[float, float
     device = clips.label.device
     with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
         logits = [
-            network(clips.notes(some)) for some in torch.arange(len(clips.label), device=device).split(batch)
+            network(clips.notes(some))
+            for some in torch.split(torch.arange(len(clips.label), device=device), batch)
         ]
     chances = torch.cat(logits).float().softmax(dim=1)
     right = [
         (chances[own].mean(dim=0).argmax() == clips.label[own][0]).item()
-        for own in clips.take == clips.take.unique()[:, None]  # type: ignore[no-untyped-call]
+        for own in clips.take == clips.take.unique()[:, None]
     ]
     return sum(right) / len(right), float((chances.argmax(dim=1) == clips.label).float().mean())
 
