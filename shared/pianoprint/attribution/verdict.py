@@ -12,6 +12,7 @@ from pianoprint.scorers import Evidence
 
 FEWEST_SECONDS = 5.0
 BRIEF_NOTES = 400  # under a minute of ordinary playing
+LIKELY_TRIO = 0.6
 CLOSE = 0.25  # the second's probability against the first's
 
 
@@ -21,6 +22,7 @@ class Verdict:
     probabilities: Floats  # in that order, among the shortlist
     certainty: float
     nearest: int  # of everyone that the model knows
+    trio: bool
     unlike: bool  # unlike any music in the training corpus
 
 
@@ -34,8 +36,17 @@ def judge(
     probabilities = np.exp(model.calibration.log_probabilities(ranked, heard))
     certainty = model.calibration.certainty(scores, orders[:, 0], heard, cues)
     unlike = cues[:, 0] > model.calibration.strangest
-    rows = zip(orders, probabilities, certainty * ~unlike, scores.argmax(axis=1), unlike, strict=True)
-    return [Verdict(order, p, float(sure), int(nearest), bool(odd)) for order, p, sure, nearest, odd in rows]
+    return [
+        Verdict(
+            order=orders[row],
+            probabilities=probabilities[row],
+            certainty=0.0 if unlike[row] else float(certainty[row]),
+            nearest=int(scores[row].argmax()),
+            trio=bool(cues[row, 1] > LIKELY_TRIO),
+            unlike=bool(unlike[row]),
+        )
+        for row in range(len(scores))
+    ]
 
 
 def too_short(notes: int, seconds: float) -> bool:
@@ -59,6 +70,11 @@ def doubts(model: PerformerModel, verdict: Verdict, level: Confidence, notes: in
         reasons.append("Like nobody the model knows closely enough to give a name.")
     elif not reasons:
         reasons.append(f"{names[0]} fits best, but a player whom the model does not know could fit as well.")
+    performers = model.folder.manifest.performers
+    if verdict.trio and (solos := sum("trio" not in performer.contexts for performer in performers)):
+        reasons.append(
+            f"This sounds like a trio, and the model knows {solos} of its performers only from solos."
+        )
     if notes < BRIEF_NOTES:
         reasons.append(f"Little music: only {notes} notes were heard.")
     return reasons

@@ -16,6 +16,7 @@ from pianoprint.scorers.signatures import GALLERY, Floats, Signatures, unit
 from pianoprint.store.folder import Arrays, ModelFolder
 
 LINEAR = "linear.npz"
+SURELY_SOLO, SURELY_TRIO = 0.5, 0.7  # of the trio cue: nine in ten clips of each lie beyond their own
 HEADS = "heads.npz"  # only where the towers were trained on the model's own performers
 
 
@@ -45,7 +46,7 @@ class Opinions:
     """What the linear weights, and then each tower's head, make of each row of evidence."""
 
     scores: Floats  # (rows, opinions, performers)
-    voices: NDArray[np.bool_]  # (rows, opinions): false for the fine tower on a coarse file
+    voices: Floats  # (rows, opinions): from 0 for an opinion that does not count, to 1
     heard: NDArray[Any]  # (rows, conditions)
     cues: Floats
 
@@ -98,8 +99,15 @@ class NotesScorer(Listener):
             outputs[:, :-CUES],
             *(head.similarity(means[name][0]) for name, head in self.heads.items()),
         ]
-        voices = [np.ones(len(outputs), np.bool_), *(means[name][1] > 0.5 for name in self.heads)]
-        heard = conditions(means["coarse"][1], means["fine"][1] < 0.5)
+        # The fine tower learns from no coarse file, so has met no trio, and misjudges them, so it falls
+        # silent as the playing sounds like one.
+        solo = np.clip((SURELY_TRIO - outputs[:, -1]) / (SURELY_TRIO - SURELY_SOLO), 0, 1)
+        fine = ((means["fine"][1] > 0.5) * solo).astype(np.float32)
+        voices = [
+            np.ones_like(fine),
+            *(fine if name == "fine" else np.ones_like(fine) for name in self.heads),
+        ]
+        heard = conditions(means["coarse"][1], 1 - fine)
         return Opinions(np.stack(opinions, axis=1), np.column_stack(voices), heard, outputs[:, -CUES:])
 
     def arrays(self) -> dict[str, Arrays]:

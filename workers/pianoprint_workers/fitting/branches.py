@@ -13,7 +13,7 @@ from pianoprint.performance.notes import Performance
 from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.multi_input import DOMAINS
 from pianoprint.scorers.signatures import Floats
-from pianoprint_workers.fitting.ridge import _gram, choose_vocabulary
+from pianoprint_workers.fitting.ridge import choose_vocabulary, gram_of
 
 HABITS = 70_000  # before those that mix domains are dropped; twice as many gain nothing
 # These were chosen on whole albums held out of the training recordings of the paper's twenty.
@@ -61,7 +61,7 @@ class BranchRidge:
                 len(set(vocabulary.families[columns & (domains == place)])) for place in range(len(says))
             ]
             say = (columns * (says / np.maximum(families, 1))[domains]).astype(np.float32)
-            gram = _gram((self._rows * np.sqrt(say)).tocsc()[:, np.flatnonzero(say)])
+            gram = gram_of((self._rows * np.sqrt(say)).tocsc()[:, np.flatnonzero(say)])
             self._parts.append((heard, gram, scale * say))
 
     def fit(self, chosen: NDArray[np.bool_], recordings: NDArray[np.int64]) -> Floats:

@@ -60,7 +60,7 @@ class Ridge:
         self._touch = vocabulary.families >= GRID_FAMILIES
         self._families = [max(1, len(set(vocabulary.families[part]))) for part in (~self._touch, self._touch)]
         by_column = rows.habits.tocsc()
-        grid, touch = (_gram(by_column[:, np.flatnonzero(part)]) for part in (~self._touch, self._touch))
+        grid, touch = (gram_of(by_column[:, np.flatnonzero(part)]) for part in (~self._touch, self._touch))
         self._similarities = (rows.signature @ rows.signature.T, grid, touch)
 
     def fit(
@@ -97,7 +97,7 @@ class Ridge:
         return Linear(*(np.asarray(part, np.float32) for part in (on_signature, on_habits, bias)))
 
 
-def _gram(by_column: Any) -> Floats:
+def gram_of(by_column: Any) -> Floats:
     gram = np.zeros((by_column.shape[0],) * 2, np.float32)
     for first in range(0, by_column.shape[1], COLUMNS_AT_ONCE):
         block = by_column[:, first : first + COLUMNS_AT_ONCE].toarray()

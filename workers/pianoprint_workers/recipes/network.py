@@ -85,6 +85,7 @@ def train(run: Run, options: NetworkOptions) -> Trained:
 def _train_towers(run: Run, material: Material, options: NetworkOptions) -> list[dict[str, Tower]]:
     """For each stage, each view's tower."""
     corpus, towers = material.pack(), {}
+    corpus.save(run.work / "corpus.npz")  # so that the towers can be trained on another machine
     for number, view in enumerate(VIEWS):
 
         def report(stage: str, step: int, loss: float, number: int = number) -> None:

@@ -15,9 +15,12 @@ from pianoprint_workers.recipes import find_recipe
 from pianoprint_workers.recipes.run import Run
 from pianoprint_workers.shipped.cards import Reference, complete_manifest
 
-# Each model's recipe and options.
+# Each model's recipe and options. All but the default are for the paper's twenty pianists.
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
-    "default": ("network", {"steps": 6000, "batch": 64, "fewest_recordings": 1}),
+    "default": ("network", {"steps": 8000, "batch": 256, "fewest_recordings": 1}),
+    "bag-of-features": ("bag-of-features", {"trials": 20}),
+    "multi-input": ("multi-input", {"network": "habits"}),
+    "resnet": ("resnet", {"network": "compact", "batch": 48, "minutes": 20}),
 }
 
 log = logging.getLogger(__name__)
@@ -25,6 +28,8 @@ log = logging.getLogger(__name__)
 
 def ship(name: str, reference: Reference, work: Path) -> None:
     recipe, options = MODELS[name]
+    if name != "default":
+        options = options | {"performers": reference.twenty}
     stages = [""]
 
     def report(progress: float, stage: str, metrics: Mapping[str, float] | None = None) -> None:

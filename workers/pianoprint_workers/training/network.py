@@ -7,6 +7,7 @@ On a machine with only torch and NumPy, this does the long part of the `network`
 
 import argparse
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,12 +23,13 @@ from pianoprint_workers.training.towers import TowerPlan, fit_tower
 VIEWS = ("coarse", "fine")
 STAGES = ("rehearsal", "final")
 LONG_RUN = 1_000_000  # crops: past this a tower starts to learn recordings by heart, and needs harder ones
+TEACHER = Shape(((192, 1, 1), (256, 2, 2), (384, 2, 2), (384, 2, 1)), pooled=1024, embedding=256)
 Report = Callable[[str, int, float], None]  # stage, steps done, loss
 
 
 def plan_for(view: str, steps: int, batch: int) -> TowerPlan:
     if steps * batch > LONG_RUN:
-        return TowerPlan(view, Schedule(steps), batch=batch)
+        return TowerPlan(view, Schedule(steps), Shape(dropout=0), batch=batch, dropout=0, teacher=TEACHER)
     gentle = Augmentation(semitones=3, transposed=0.6, stretch=0.1, missing=0.08, wrong=0.01)
     return TowerPlan(
         view,
@@ -50,6 +52,8 @@ def train_view(
     roles = {"rehearsal": hold_out(corpus.takes, seed=seed), "final": ["train"] * len(corpus.takes)}
     audible = [plan.view != "fine" or not take.coarse for take in corpus.takes]
     towers: list[Tower] = []
+    torch.manual_seed(seed)
+    teachers = [Tower(plan.view, plan.teacher, len(performers))] if plan.teacher else []
     for stage in STAGES:
         torch.manual_seed(seed + len(towers))
         tower, weights = Tower(plan.view, plan.shape, len(performers)), work / f"{stage}-{plan.view}.pt"
@@ -59,8 +63,13 @@ def train_view(
             takes = [i for i, role in enumerate(roles[stage]) if role == "train"]
             takes = [i for i in takes if audible[i]] or takes
             crops = Crops(corpus, takes, performers, best_device())
+            for teacher in teachers:
+                lesson = replace(plan, schedule=Schedule(plan.schedule.steps // 2), dropout=0.1, margin=0.15)
+                fit_tower(teacher, crops, lesson, checkpoint=weights.with_suffix(".teacher"))
             checkpoint = weights.with_suffix(".checkpoint")
-            fit_tower(tower, crops, plan, checkpoint=checkpoint, progress=partial(report, stage))
+            fit_tower(
+                tower, crops, plan, teachers=teachers, checkpoint=checkpoint, progress=partial(report, stage)
+            )
             save(tower.cpu().state_dict(), weights)
         tower.load_state_dict(torch.load(weights, weights_only=True))
         towers.append(tower.eval())

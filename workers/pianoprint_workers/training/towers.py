@@ -28,6 +28,7 @@ class TowerPlan:
     dropout: float = 0.1
     trait_dropout: float = 0.05
     prior: float = 1.0
+    teacher: Shape | None = None  # a larger tower, trained first, whose opinions this one learns
     taught: float = 0.8  # the share of the loss that comes from teachers, when there are any
     temperature: float = 2.0
 
