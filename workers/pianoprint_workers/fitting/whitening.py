@@ -7,7 +7,7 @@ from pianoprint.scorers.encoder import Encoder, Floats
 from pianoprint.scorers.signatures import unit
 from pianoprint.store.folder import Arrays
 
-SHRINKAGE = 0.03  # of the mean variance: directions that barely vary in the corpus are not trusted
+SHRINKAGE = 0.4  # of the mean variance: directions that barely vary in the corpus are not trusted
 
 
 def fit_whitening(encoder: Encoder, sums: Floats, labels: NDArray[np.int64]) -> Arrays:

@@ -21,7 +21,7 @@ from pianoprint_workers.recipes.material import Material
 from pianoprint_workers.recipes.options import EnrolOptions
 from pianoprint_workers.recipes.run import Run
 
-HANDICAP = 0.0
+HANDICAP = -0.02  # as much favour as newcomers can have while the known lose under two points
 
 
 def train(run: Run, options: EnrolOptions) -> Trained:
