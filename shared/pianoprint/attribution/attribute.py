@@ -13,16 +13,14 @@ from pianoprint.attribution.answer import Attribution, Input, ModelVersion, Rank
 from pianoprint.attribution.calibration import FEWEST_NOTES, Floats
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.attribution.model import PerformerModel
-from pianoprint.attribution.timeline import stretches
-from pianoprint.attribution.verdict import FEWEST_SECONDS, Verdict, doubts, judge, too_short
+from pianoprint.attribution.timeline import Stretches, mixed_reason, players_of
+from pianoprint.attribution.verdict import FEWEST_SECONDS, doubts, judge, too_short
 from pianoprint.errors import InputError
 from pianoprint.files import read_midi_bytes
 from pianoprint.names import find_performers
 from pianoprint.performance.recording import Recording, read_recording
 from pianoprint.settings import read_settings
 from pianoprint.store.registry import Registry
-
-Stretches = list[tuple[slice, Verdict]]
 
 
 def attribute(
@@ -63,7 +61,7 @@ def attribute_recording(
     [verdict] = judge(model, *hearing.together(), shortlist)
     evidence, heard = hearing.each()
     scores, _ = model.scorer.score(evidence)
-    players = _players(model, hearing, model.calibration.log_probabilities(scores, heard), shortlist)
+    players = players_of(model, hearing, model.calibration.log_probabilities(scores, heard), shortlist)
 
     if too_short(len(notes), notes.seconds):
         verdict = replace(verdict, certainty=0.0)
@@ -72,7 +70,7 @@ def attribute_recording(
             f"At least {FEWEST_NOTES} notes and {FEWEST_SECONDS:g} s are needed."
         ]
     elif players:
-        verdict, reasons = replace(verdict, certainty=0.0), [_mixed(model, hearing, players)]
+        verdict, reasons = replace(verdict, certainty=0.0), [mixed_reason(model, hearing, players)]
     else:
         reasons = doubts(model, verdict, model.calibration.level(verdict.certainty), len(notes))
     confidence = model.calibration.level(verdict.certainty)
@@ -102,32 +100,6 @@ def shortlist_of(model: PerformerModel, candidates: Sequence[str]) -> NDArray[np
     return np.array(
         find_performers(asked, model.performers, model=model.name) or range(len(model.performers))
     )
-
-
-def _players(
-    model: PerformerModel, hearing: Hearing, log_probabilities: Floats, shortlist: NDArray[np.int64]
-) -> Stretches:
-    """Each player's stretch of a mixed tape, or nothing where one player explains it all."""
-    spans = stretches(log_probabilities)
-    if len(spans) == 1:
-        return []
-    evidence, heard = hearing.together(spans)
-    open_verdicts = judge(model, evidence, heard, np.arange(len(model.performers)))
-    # A stranger resembles one pianist and then another without being either, and that is no change of player.
-    named = {v.nearest for v in open_verdicts if v.certainty >= model.calibration.low}
-    if len(named) < 2:
-        return []
-    return list(zip(spans, judge(model, evidence, heard, shortlist), strict=True))
-
-
-def _mixed(model: PerformerModel, hearing: Hearing, players: Stretches) -> str:
-    parts = []
-    for span, verdict in players[:6]:
-        known = verdict.certainty >= model.calibration.low
-        name = model.performers[verdict.order[0]] if known else "someone else"
-        parts.append(f"{name} from {hearing.start[span.start]:.0f} s")
-    more = ", and more" if len(players) > len(parts) else ""
-    return f"Mixed: the player changes ({', '.join(parts)}{more}). Attribute each part with start and end."
 
 
 def _segments(model: PerformerModel, hearing: Hearing, chances: Floats, players: Stretches) -> list[Segment]:
