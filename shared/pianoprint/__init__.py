@@ -7,8 +7,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pianoprint.attribution.attribute import attribute as attribute
     from pianoprint.collection import attribute_paths as attribute_paths
+    from pianoprint.explanation.explain import explain as explain
 
-_HOMES = {"attribute": "pianoprint.attribution.attribute", "attribute_paths": "pianoprint.collection"}
+_HOMES = {
+    "attribute": "pianoprint.attribution.attribute",
+    "attribute_paths": "pianoprint.collection",
+    "explain": "pianoprint.explanation.explain",
+}
 
 # Both libraries report usage by default, and read these switches when they are first imported.
 os.environ["BENTOML_DO_NOT_TRACK"] = "true"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,7 @@ from pianoprint_services.bento.attribution import AttributionStage
 from pianoprint_services.bento.cleanup import CleanupStage
 from pianoprint_services.bento.features import FeaturesStage
 from pianoprint_services.cache import cache_key, open_cache
-from pianoprint_services.lanes import Lanes
+from pianoprint_services.lanes import LARGE_FILE, Lanes
 from pianoprint_services.metrics import CACHE_LOOKUPS, STAGE_SECONDS, UPLOADS
 
 if TYPE_CHECKING:
@@ -84,18 +84,31 @@ class Backend:
                 await self._cache.put(key, body)
         return Response(body, media_type=media_type, headers={"X-Cache": result})
 
+    async def search(self, work: Callable[[], bytes]) -> Response:
+        """Answer with `work` on stored recordings. It takes its turn as a large file does."""
+        with self._admitted():
+            return Response(await self._lanes.run(work, size=LARGE_FILE + 1), media_type="application/json")
+
     @asynccontextmanager
     async def _upload(self, request: Request) -> AsyncIterator[Upload]:
+        limit = self.settings.max_midi_bytes
+        with (
+            self._admitted(),
+            UPLOADS.track_inprogress(),
+            closing(Upload(self._spool, limit=limit, setting="PIANOPRINT_MAX_MIDI_BYTES")) as upload,
+        ):
+            with STAGE_SECONDS.labels("upload").time():
+                await upload.receive(request, patience=self.settings.upload_timeout)
+            yield upload
+
+    @contextmanager
+    def _admitted(self) -> Iterator[None]:
         if self._in_hand >= self.settings.max_requests:
             detail = f"The server already has {self._in_hand} files in hand. Try again in a second."
             raise RefusalError(503, "overloaded", detail, {"Retry-After": "1"})
-        upload = Upload(self._spool, limit=self.settings.max_midi_bytes, setting="PIANOPRINT_MAX_MIDI_BYTES")
         self._in_hand += 1
         try:
-            with UPLOADS.track_inprogress(), closing(upload):
-                with STAGE_SECONDS.labels("upload").time():
-                    await upload.receive(request, patience=self.settings.upload_timeout)
-                yield upload
+            yield
         finally:
             self._in_hand -= 1
 

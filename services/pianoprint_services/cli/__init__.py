@@ -11,6 +11,7 @@ from pianoprint_services.cli.attribute import attribute
 from pianoprint_services.cli.corpora import corpora
 from pianoprint_services.cli.enrol import enrol
 from pianoprint_services.cli.evaluate import evaluate
+from pianoprint_services.cli.explain import explain
 from pianoprint_services.cli.jobs import jobs
 from pianoprint_services.cli.models import models
 from pianoprint_services.cli.output import plain
@@ -38,12 +39,25 @@ class Commands(click.Group):
 @click.group(
     "pianoprint",
     cls=Commands,
-    commands=[attribute, corpora, enrol, evaluate, jobs, models, recipes, serve, study, train, worker],
+    commands=[
+        attribute,
+        corpora,
+        enrol,
+        evaluate,
+        explain,
+        jobs,
+        models,
+        recipes,
+        serve,
+        study,
+        train,
+        worker,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="pianoprint", message="pianoprint %(version)s")
 def main() -> None:
-    """Tell who is playing a piano recording, and how sure that is."""
+    """Tell who is playing a piano recording, how sure that is, and why."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Each result leaves as it is made, in UTF-8 whatever the locale, with CSV's own line ends.
         sys.stdout.reconfigure(encoding="utf-8", newline="", line_buffering=True)

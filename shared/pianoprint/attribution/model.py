@@ -4,12 +4,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pianoprint.scorers import load_scorer
-from pianoprint.store.folder import ModelFolder
+from pianoprint.store.folder import ModelFolder, damaged, running
 
 if TYPE_CHECKING:
+    from pianoprint.explanation.companions import Companions
+    from pianoprint.explanation.profile import PerformerMap
     from pianoprint.features.usage import Usage
 
-USAGE = "usage.npz"
+USAGE, COMPANIONS = "usage.npz", "companions.npz"
 
 
 class PerformerModel:
@@ -29,3 +31,22 @@ class PerformerModel:
         from pianoprint.features.usage import Usage
 
         return Usage.from_arrays(self.folder.arrays(USAGE))
+
+    @cached_property
+    def companions(self) -> "Companions | None":
+        """A classifier for each domain alone. Only explanations need them."""
+        from pianoprint.explanation.companions import Companions
+
+        if not self.folder.has(COMPANIONS):
+            return None
+        with running():
+            companions = Companions.from_arrays(self.folder.arrays(COMPANIONS))
+            if companions.weights.shape[1] != len(self.performers):
+                raise damaged(f'"{COMPANIONS}" is for other performers')
+        return companions
+
+    @cached_property
+    def map(self) -> "PerformerMap":
+        from pianoprint.explanation.mapping import map_performers
+
+        return map_performers(self)

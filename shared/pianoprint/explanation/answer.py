@@ -13,7 +13,7 @@ Source = Literal["model", "companion", "none"]
 class Passage(BaseModel):
     start: float = Field(description="Seconds from the start of the file.")
     end: float
-    notes: int = Field(description="Notes that begin at or after start and before end.")
+    notes: int
     weight: float = Field(description="The lead that is lost without it, in log odds. Negative: against.")
 
 

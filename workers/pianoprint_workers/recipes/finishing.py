@@ -13,16 +13,19 @@ import numpy as np
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.calibration import Calibration, Floats
 from pianoprint.attribution.hearing import Hearing
-from pianoprint.attribution.model import USAGE, PerformerModel
+from pianoprint.attribution.model import COMPANIONS, USAGE, PerformerModel
 from pianoprint.corpus.entry import Entry
 from pianoprint.corpus.importing import Labelled
+from pianoprint.corpus.splits import folds
 from pianoprint.evaluation.scoring import Outcome
 from pianoprint.features.usage import count_usage
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import Recording
 from pianoprint.store.folder import array_bytes, write_model
 from pianoprint.store.manifest import Card, Figure, Manifest, Performer, Provenance
+from pianoprint_workers.fitting.companions import enrol_companions, fit_companions
 from pianoprint_workers.fitting.figures import proportion
+from pianoprint_workers.fitting.validating import FOLDS
 from pianoprint_workers.recipes.material import Material
 from pianoprint_workers.recipes.options import Options
 from pianoprint_workers.recipes.run import Run
@@ -53,6 +56,10 @@ def finish(run: Run, trained: Trained, *, recipe: str, options: Options, target:
     if USAGE not in files:
         usage = count_usage(material.cleaned(), material.labels.tolist(), len(material.performers))
         files[USAGE] = array_bytes(usage.arrays())
+    if base and trained.inherited:
+        files |= enrolled_companion_files(base, material)
+    else:
+        files |= companion_files(material, seed=options.seed)
     card = trained.card.model_copy(deep=True)
     if base:
         card.licence, card.credits = base.folder.manifest.card.licence, base.folder.manifest.card.credits
@@ -81,6 +88,23 @@ def finish(run: Run, trained: Trained, *, recipe: str, options: Options, target:
     shutil.rmtree(draft)
     write_model(draft, manifest, files)
     draft.rename(target)
+
+
+def companion_files(material: Material, *, seed: int = 0) -> dict[str, bytes]:
+    """What a model of any kind needs to say what each domain hears."""
+    fold = np.array(folds(material.training, FOLDS, seed))
+    companions = fit_companions([r.notes for r in material.training], material.labels, fold)
+    return {COMPANIONS: array_bytes(companions.arrays())}
+
+
+def enrolled_companion_files(base: PerformerModel, material: Material) -> dict[str, bytes]:
+    """The same for the base model's performers followed by the material's."""
+    if not base.companions:
+        return {}
+    distinct = list({r.original: place for place, r in enumerate(material.training)}.values())
+    performances = [material.training[place].notes for place in distinct]
+    companions = enrol_companions(base.companions, performances, material.labels[distinct])
+    return {COMPANIONS: array_bytes(companions.arrays())}
 
 
 def _check(model: PerformerModel, performance: Performance, expected: Floats) -> None:

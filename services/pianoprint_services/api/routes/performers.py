@@ -36,7 +36,7 @@ def show_performer(request: Request, name: str, options: Annotated[Who, Query()]
     return backend_of(request).attribution.profile(name, options.performer)
 
 
-@router.get("/v1/models/{name}/performers/examples", response_model=Examples)
+@router.get("/v1/models/{name}/performers/examples", response_model=Examples, responses=documented(503))
 async def find_examples(request: Request, name: str, options: Annotated[WhichShape, Query()]) -> Response:
     """A pattern or voicing in context, from a stored corpus that has the performer."""
     backend = backend_of(request)

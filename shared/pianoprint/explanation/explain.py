@@ -1,0 +1,185 @@
+"""From a recording to its explanation."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pianoprint.attribution.answer import Attribution
+from pianoprint.attribution.attribute import _registry, attribute_recording, shortlist_of
+from pianoprint.attribution.model import USAGE, PerformerModel
+from pianoprint.attribution.verdict import too_short
+from pianoprint.errors import InputError
+from pianoprint.explanation.answer import Contrast, Explanation, FoundShape, Passage
+from pianoprint.explanation.domains import Voice, hear_domains, opinion, ordinal, percent
+from pianoprint.explanation.leads import Contest, Weigher
+from pianoprint.explanation.passages import Omissions
+from pianoprint.explanation.shapes import typical_here
+from pianoprint.features.melody import melodic_patterns
+from pianoprint.features.occurrences import Occurrences
+from pianoprint.features.voicings import voicings
+from pianoprint.files import read_midi_bytes
+from pianoprint.names import find_performers
+from pianoprint.performance.recording import Recording, read_recording
+from pianoprint.settings import read_settings
+
+MOST_SHAPES, MOST_IN_CONTRAST = 6, 2  # of patterns, and again of voicings
+SLIGHT = 0.3  # log odds: a domain that leans less than this takes neither side
+
+
+def explain(
+    midi: bytes | str | os.PathLike[str],
+    *,
+    performer: str | None = None,
+    model: str = "default",
+    candidates: Sequence[str] = (),
+    top: int = 5,
+    start: float | None = None,
+    end: float | None = None,
+) -> Explanation:
+    """Say what in a MIDI file speaks for and against a performer: by default, the first of the ranking."""
+    settings = read_settings()
+    data = midi if isinstance(midi, bytes) else read_midi_bytes(Path(midi), limits=settings)
+    recording = read_recording(data, start=start, end=end, limits=settings)
+    loaded = _registry(settings.home).load(model)
+    return explain_recording(recording, loaded, performer=performer, candidates=candidates, top=top)
+
+
+def explain_recording(
+    recording: Recording,
+    model: PerformerModel,
+    *,
+    performer: str | None = None,
+    candidates: Sequence[str] = (),
+    top: int = 5,
+) -> Explanation:
+    names, notes, shortlist = model.performers, recording.struck, shortlist_of(model, candidates)
+    asked = find_performers([performer] if performer else [], names, model=model.name)
+    if asked and asked[0] not in shortlist:
+        raise InputError(
+            f'"{names[asked[0]]}" is not among the candidates. Add that name to them, or ask about another.',
+            "unknown-performer",
+        )
+    # Everyone is ranked, since the performer asked about may be last. A bad `top` is passed on to be refused.
+    full = attribute_recording(recording, model, candidates=candidates, top=len(names) if top > 0 else top)
+    attribution = full.model_copy(update={"ranking": full.ranking[:top]})
+    order = [names.index(each.performer) for each in full.ranking]
+    who = asked[0] if asked else order[0]
+    rank, chance = order.index(who) + 1, full.ranking[order.index(who)].probability
+    weigher = Weigher.of(model, notes)
+    omissions = Omissions.of(notes, weigher)
+    contest = Contest.among(who, shortlist, len(names))
+    lead, voices = float(contest.lead(omissions.whole)), hear_domains(notes, weigher, omissions)
+    found = melodic_patterns(recording.performance), voicings(recording.performance)
+
+    def typical(among: Occurrences, place: int, others: NDArray[np.int64], most: int) -> list[FoundShape]:
+        if not model.folder.has(USAGE):
+            return []
+        than = names[others[0]] if len(others) == 1 else "the others"
+        return typical_here(among, model.usage, place, others, who=names[place], than=than, most=most)
+
+    def telling(place: int, rival: int) -> list[FoundShape]:
+        return [
+            shape for among in found for shape in typical(among, place, np.array([rival]), MOST_IN_CONTRAST)
+        ]
+
+    everyone_else = np.delete(np.arange(len(names)), who)
+    patterns, chords = (typical(among, who, everyone_else, MOST_SHAPES) for among in found)
+    domains = {
+        voice.domain: opinion(voice, contest, shortlist, names, lead=lead, top=top) for voice in voices
+    }
+    passages = omissions.weightiest(contest)
+    summary = _standing(attribution, names[who], rank, len(order), chance)
+    if agreeing := [domain for domain, said in domains.items() if said.rank == 1 and len(order) > 1]:
+        summary += (
+            f" {names[who]} comes first by {_listed(agreeing)}{', each' * (len(agreeing) > 1)} heard alone."
+        )
+    return Explanation(
+        attribution=attribution,
+        performer=names[who],
+        rank=rank,
+        probability=chance,
+        lead=round(lead, 3),
+        summary=summary + _strongest(passages),
+        domains=domains,
+        passages_for=passages,
+        passages_against=omissions.weightiest(contest, against=True),
+        patterns=patterns,
+        voicings=chords,
+        contrast=_contrast(names, order[0], order[1], omissions, voices, telling) if len(order) > 1 else None,
+        caveats=_caveats(attribution, model, voices[0]),
+    )
+
+
+def _contrast(
+    names: list[str],
+    first: int,
+    second: int,
+    omissions: Omissions,
+    voices: list[Voice],
+    telling: Callable[[int, int], list[FoundShape]],
+) -> Contrast:
+    contest = Contest(first, np.array([second]))
+    lead, passages = float(contest.lead(omissions.whole)), omissions.weightiest(contest)
+    domains = {v.domain: None if v.alone is None else round(float(contest.lead(v.alone)), 3) for v in voices}
+    margin = "narrowly" if lead < 1 else "clearly" if lead < 5 else "by far"
+    sentence = f"{names[first]} leads {names[second]} {margin}."
+    for place, sign in ((first, 1), (second, -1)):
+        if sides := [domain for domain, odds in domains.items() if odds and sign * odds > SLIGHT]:
+            verb = "favours" if len(sides) == 1 else "favour"
+            sentence += f" {_listed(sides).capitalize()} {verb} {names[place]}."
+    return Contrast(
+        first=names[first],
+        second=names[second],
+        lead=round(lead, 3),
+        passages_for_first=passages,
+        passages_for_second=omissions.weightiest(contest, against=True),
+        shapes_for_first=telling(first, second),
+        shapes_for_second=telling(second, first),
+        domains=domains,
+        sentence=sentence + _strongest(passages),
+    )
+
+
+def _standing(attribution: Attribution, name: str, rank: int, ranked: int, chance: float) -> str:
+    if rank > 1:
+        leader = attribution.ranking[0].performer
+        return f"{name} is {ordinal(rank)} of {ranked} ({percent(chance)}); {leader} is first."
+    if attribution.performer is None:
+        return f"Nobody is named. {name} is only the nearest."
+    return f"{name} is named, with {attribution.confidence} confidence."
+
+
+def _strongest(passages: list[Passage]) -> str:
+    return "".join(f" The most telling passage is {clock(p.start)} to {clock(p.end)}." for p in passages[:1])
+
+
+def clock(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(round(seconds), 60))
+
+
+def _listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
+
+def _caveats(attribution: Attribution, model: PerformerModel, voice: Voice) -> list[str]:
+    caveats = []
+    if too_short(attribution.input.notes, attribution.input.seconds):
+        caveats.append("There is too little music to judge, so none of this is evidence of who is playing.")
+    if attribution.mixed:
+        caveats.append(
+            "The player changes, and this explains the whole. Explain each part with start and end."
+        )
+    if voice.source == "companion":
+        caveats.append(
+            "The rankings by domain come from four small companion classifiers, trained on the same "
+            "recordings, and not from the model that answered. The passages and the effects are its own."
+        )
+    if model.folder.has(USAGE):
+        caveats.append(
+            "Patterns and voicings are counted in the training recordings. They show the performer's habits, "
+            "which the model may or may not have gone by."
+        )
+    return caveats
