@@ -12,11 +12,13 @@ from pianoprint_services.api.routes import (
     attributions,
     cleanups,
     corpora,
+    explanations,
     features,
     jobs,
     models,
     monitoring,
     pages,
+    performers,
     studies,
     training,
 )
@@ -47,9 +49,11 @@ app = Api(
 )
 for resource in (
     attributions,
+    explanations,
     cleanups,
     features,
     models,
+    performers,
     corpora,
     training,
     studies,

@@ -1,0 +1,49 @@
+// Calls to the server. Addresses are relative, so the application also works under a proxy's prefix.
+
+const UNREACHABLE = "The server did not answer. Check that pianoprint is still running.";
+
+/** A refusal or an outage, with a message that is fit to show. `status` is 0 where nothing answered. */
+export class Problem extends Error {
+  constructor(message, status = 0) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Escapes the values in a path: path`v1/models/${name}`. */
+export const path = (parts, ...values) => String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+
+/** A list repeats its parameter, and an empty value is left out. */
+export function withQuery(address, query = {}) {
+  const pairs = Object.entries(query).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+  const text = String(new URLSearchParams(pairs.filter(([, value]) => (value ?? "") !== "")));
+  return text ? `${address}?${text}` : address;
+}
+
+const refusal = (body, status) => new Problem(body?.detail ?? `The server answered with status ${status}.`, status);
+
+export async function request(method, address, { query, body, signal } = {}) {
+  const response = await fetch(withQuery(address, query), { method, body, signal }).catch(() => {
+    signal?.throwIfAborted();
+    const file = body instanceof File ? " If it is, choose the file again: it may have changed, or be a folder." : "";
+    throw new Problem(UNREACHABLE + file);
+  });
+  if (!response.ok) throw refusal(await response.json().catch(() => null), response.status);
+  return response;
+}
+
+export const get = async (address, options) => (await request("GET", address, options)).json();
+export const post = async (address, options) => (await request("POST", address, options)).json();
+
+/** PUT a file, and report the share that is sent, which fetch cannot do. */
+export function upload(address, file, onProgress) {
+  return new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest();
+    call.open("PUT", address);
+    call.responseType = "json";
+    call.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
+    call.onload = () => (call.status < 300 ? resolve(call.response) : reject(refusal(call.response, call.status)));
+    call.onerror = () => reject(new Problem(UNREACHABLE));
+    call.send(file);
+  });
+}

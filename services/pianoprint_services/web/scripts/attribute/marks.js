@@ -1,0 +1,39 @@
+// What is marked on a recording's piano roll.
+
+import { h } from "../dom.js";
+import { chance } from "../wording.js";
+
+const CONTEXT = 1.5; // seconds heard on each side of a pattern
+
+export const legend = () =>
+  h(
+    "p.row.note",
+    h("span.key.segment", "Who plays"),
+    h("span.key.for", "For"),
+    h("span.key.against", "Against"),
+    h("span.key.pattern", "Typical patterns and voicings"),
+  );
+
+export const around = ({ start, end }) => ({ start: Math.max(start - CONTEXT, 0), end: end + CONTEXT });
+
+export function lanes({ segments, ranking }, explanation) {
+  const timeline = segments.map(({ start, end, performer, probability }) => ({
+    start,
+    end,
+    kind: performer === ranking[0].performer ? "segment" : "segment other",
+    label: `${performer} ${chance(probability)}`,
+    text: `${performer} ${chance(probability)}`,
+  }));
+  if (!explanation) return [{ name: "Timeline", marks: timeline }];
+  const { performer, passages_for, passages_against, patterns, voicings } = explanation;
+  const weighed = (passages, kind, text, word) =>
+    passages.map(({ start, end }) => ({ start, end, kind, text, label: `${word} ${performer}`, shade: true }));
+  const found = [...patterns, ...voicings].flatMap(({ words, occurrences }) =>
+    occurrences.map((place) => ({ ...place, kind: "pattern", label: words, heard: around(place), found: place })),
+  );
+  return [
+    { name: "Timeline", marks: timeline },
+    { name: "Passages", marks: [...weighed(passages_for, "for", "+", "For"), ...weighed(passages_against, "against", "−", "Against")] },
+    { name: "Patterns and voicings", marks: found },
+  ];
+}

@@ -1,0 +1,53 @@
+// Everything about one recording: the answer, the roll, and the reasons for one pianist at a time.
+
+import { post } from "../api.js";
+import { announce, h } from "../dom.js";
+import { Roll } from "../music/roll.js";
+import { button, field, select } from "../parts/fields.js";
+import { readCard } from "../parts/models.js";
+import { Slot } from "../parts/states.js";
+import { download } from "./download.js";
+import { lanes, legend } from "./marks.js";
+import { reasons } from "./reasons.js";
+import { headline, LEVELS, verdict } from "./verdict.js";
+
+export async function result(file, query, signal) {
+  const explain = (performer, inner) => post("v1/explanations", { query: { ...query, performer }, body: file, signal: inner });
+  const [answer, { notes }, card] = await Promise.all([
+    post("v1/attributions", { query, body: file, signal }),
+    post("v1/cleanups", { body: file, signal }),
+    readCard(query.model, signal),
+  ]);
+  let saved = { attribution: answer };
+  const save = () => download(`${file.name.replace(/\.\w+$/, "")}.json`, { file: file.name, ...saved });
+  const top = verdict(file, answer, button("Download the result", save, { class: "small" }));
+  announce(`${file.name}: ${headline(answer)}. ${LEVELS[answer.confidence].name}.`);
+  if (!notes.length) return top;
+  const roll = new Roll(notes, { title: file.name, legend: legend() });
+  if (!answer.ranking.length) return h("div.sections", top, roll.element);
+
+  // The answer stands even where its explanation is refused.
+  const slot = new Slot(signal);
+  const title = h("h2");
+  function ask(performer) {
+    title.textContent = performer === answer.performer ? `Why ${performer}` : `The case for ${performer}`;
+    saved = { attribution: answer };
+    roll.mark(lanes(answer));
+    slot.load("Weighing the evidence…", async (inner) => {
+      const explanation = await explain(performer, inner);
+      saved = explanation;
+      roll.mark(lanes(answer, explanation));
+      return reasons(explanation, roll);
+    });
+  }
+
+  const first = answer.ranking[0].performer;
+  const names = query.candidate.length ? query.candidate : card.performers.map(({ name }) => name);
+  const picker = select(names.toSorted((a, b) => a.localeCompare(b)), first, { onchange: () => ask(picker.value) });
+  ask(first);
+  return h(
+    "div.sections",
+    top,
+    h("section.stack", { "aria-label": "Evidence" }, h("div.row.apart.ends", title, field("Explain a pianist", picker)), roll.element, slot.element),
+  );
+}

@@ -1,0 +1,46 @@
+// The answer itself: a name, how sure that is in plain words, and the ranking.
+
+import { link } from "../address.js";
+import { h } from "../dom.js";
+import { badge, bars, bullets } from "../parts/layout.js";
+import { chance, clock, count } from "../wording.js";
+
+export const LEVELS = {
+  high: { name: "High confidence", advice: "The playing points clearly to this pianist." },
+  medium: { name: "Medium confidence", advice: "A likely name. Check it against what else you know." },
+  low: { name: "Low confidence", advice: "Only a lead. Do not catalogue it on this alone." },
+  none: { name: "No confidence", advice: "The evidence does not support any name." },
+};
+
+export const headline = ({ performer }) => performer ?? "No name can be given";
+
+export const rankingBars = (ranking, strong, label = (name) => name) =>
+  bars(
+    ranking.map(({ performer, probability }) => ({
+      label: label(performer),
+      share: probability,
+      text: chance(probability),
+      strong: performer === strong,
+    })),
+  );
+
+export function verdict(file, answer, ...buttons) {
+  const { performer, confidence, certainty, reasons, mixed, warnings, ranking, input, model } = answer;
+  const profile = (name) => h("a", { href: link("pianist", { model: model.name, name }) }, name);
+  const odds = `Allowing for pianists whom the model does not know, the chance that it is right is ${chance(certainty)}.`;
+  const remarks = [...(mixed ? ["The player seems to change: see the timeline."] : []), ...reasons, ...warnings];
+  return h(
+    "section.card.columns.verdict",
+    { "aria-label": "Answer" },
+    h(
+      "div.stack",
+      h("p.note", h("strong", file.name), ` · ${clock(input.seconds)} · ${count(input.notes, "note")}`),
+      h("div.row", h("h2", headline(answer)), performer && badge(confidence, LEVELS[confidence].name)),
+      h("p", LEVELS[confidence].advice, " ", performer && odds),
+      remarks.length > 0 && bullets(remarks),
+      h("div.row", buttons, h("span.note", `Model ${model.name}, version ${model.version}`)),
+    ),
+    ranking.length > 0 &&
+      h("div.stack.tight", h("h3.eyebrow", performer ? "Ranking" : "Nearest, but not a match"), rankingBars(ranking, performer, profile)),
+  );
+}

@@ -1,0 +1,16 @@
+// Choosing among the server's models.
+
+import { get, path } from "../api.js";
+import { count } from "../wording.js";
+import { field, select } from "./fields.js";
+
+export const DEFAULT_MODEL = "default";
+
+export const listModels = async (signal) => (await get("v1/models", { signal })).models;
+export const readCard = (name, signal) => get(path`v1/models/${name}`, { signal });
+
+export function modelPicker(models, chosen, choose) {
+  const choices = models.map(({ name, performers }) => [name, `${name} (${count(performers, "pianist")})`]);
+  const onchange = (event) => choose(event.target.value);
+  return field("Model", select(choices, chosen, { onchange, "data-keep": "model" }));
+}

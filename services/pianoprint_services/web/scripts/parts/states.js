@@ -1,0 +1,64 @@
+// Loading, empty and failed states, and the rule that only the newest request may draw.
+
+import { Problem } from "../api.js";
+import { fill, h } from "../dom.js";
+
+export const empty = (...text) => h("p.empty", text);
+export const message = (...text) => h("p.message", text);
+export const loading = (text) => h("p.loading", { role: "status" }, text);
+
+export function failure(error, retry) {
+  if (!(error instanceof Problem)) reportError(error);
+  const text = error instanceof Problem ? error.message : "Something went wrong on this page. Reload it.";
+  const passing = error.status === 0 || error.status >= 500;
+  return h(
+    "div.message.problem.row.apart",
+    { role: "alert" },
+    h("span", text),
+    retry && passing && h("button.small", { type: "button", onclick: retry }, "Try again"),
+  );
+}
+
+/** A place on the page that requests fill. A new load aborts the one before, as does the `parent` signal. */
+export class Slot {
+  #parent;
+  #newest;
+
+  constructor(parent, element = h("div")) {
+    this.#parent = parent;
+    this.element = element;
+  }
+
+  /** Gives false where the load was overtaken. With no `waiting` text, the old content stays meanwhile. */
+  async load(waiting, make) {
+    this.#newest?.abort();
+    this.#newest = new AbortController();
+    const signal = AbortSignal.any([this.#newest.signal, this.#parent].filter(Boolean));
+    if (waiting) fill(this.element, loading(waiting));
+    let content;
+    try {
+      content = await make(signal);
+    } catch (error) {
+      if (!signal.aborted) content = failure(error, () => this.load(waiting, make));
+    }
+    if (!signal.aborted) fill(this.element, content);
+    return !signal.aborted;
+  }
+}
+
+/** A handler for a click or a submission that changes something. It ignores a second press while it works. */
+export function action(outcome, work) {
+  return async (event) => {
+    event.preventDefault();
+    const button = event.submitter ?? event.currentTarget;
+    if (button.ariaDisabled === "true") return;
+    button.ariaDisabled = "true"; // `disabled` would drop the focus
+    fill(outcome);
+    try {
+      await work();
+    } catch (error) {
+      fill(outcome, failure(error));
+    }
+    button.ariaDisabled = null;
+  };
+}

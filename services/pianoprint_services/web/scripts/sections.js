@@ -1,0 +1,23 @@
+// The navigation, and the pages of each section. A page's module is fetched when it is first shown. Its default
+// export takes the address's query and a signal that aborts when the visitor leaves, and gives the page's content.
+
+export const SECTIONS = [
+  { title: "Attribute", pages: { attribute: () => import("./attribute/page.js") } },
+  {
+    title: "Pianists",
+    pages: {
+      pianists: () => import("./pianists/page.js"),
+      pianist: () => import("./pianists/pianist.js"),
+      compare: () => import("./pianists/compare.js"),
+    },
+  },
+  {
+    title: "Train",
+    pages: {
+      train: () => import("./train/page.js"),
+      corpus: () => import("./train/corpus.js"),
+      job: () => import("./train/job.js"),
+      model: () => import("./train/model.js"),
+    },
+  },
+];

@@ -1,0 +1,49 @@
+// A model's versions, and the buttons that promote one or roll back.
+
+import { get, path, post } from "../api.js";
+import { announce, fill, h } from "../dom.js";
+import { button } from "../parts/fields.js";
+import { badge, section, table } from "../parts/layout.js";
+import { DEFAULT_MODEL } from "../parts/models.js";
+import { action } from "../parts/states.js";
+import { moment, number } from "../wording.js";
+
+/** `changed` is called with a sentence that says what was done. */
+export async function versionSection(name, { signal, changed }) {
+  const address = path`v1/models/${name}`;
+  const { versions } = await get(`${address}/versions`, { signal });
+  const outcome = h("div");
+
+  const change = (question, route, query) =>
+    action(outcome, async () => {
+      if (!confirm(question)) return;
+      const now = await post(`${address}/${route}`, { query });
+      const news = `"${now.name}" now answers with version ${now.version}.`;
+      announce(news);
+      fill(outcome);
+      await changed(news);
+    });
+
+  function state({ version, current, damaged }) {
+    if (damaged) return badge("failed", "damaged");
+    if (current) return badge("succeeded", "current");
+    const promote = change(`Make "${name}" answer with version ${version}?`, "promotions", { version });
+    return button("Make current", promote, { class: "small" });
+  }
+
+  const row = (one) => [h("code", one.version), one.shipped ? "Shipped" : moment(one.added), number(one.performers), state(one)];
+  const asDefault = `Make "${name}" the default for everyone who uses this server? You can roll "${DEFAULT_MODEL}" back.`;
+  const { version } = versions.find((one) => one.current) ?? {};
+  return section(
+    "Versions",
+    null,
+    table(["Version", "Added", "Pianists", "State"], versions.map(row)),
+    h(
+      "div.row",
+      name !== DEFAULT_MODEL && button("Promote to default", change(asDefault, "promotions", { version, to: DEFAULT_MODEL })),
+      versions.length > 1 && button("Roll back", change(`Return "${name}" to the version before?`, "rollbacks")),
+      h("a.button", { href: `${address}/export` }, "Export"),
+    ),
+    outcome,
+  );
+}

@@ -1,0 +1,23 @@
+// Numbers and times as people read them.
+
+export const number = (value, digits = 0) => value.toLocaleString("en", { maximumFractionDigits: digits });
+export const figure = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const moment = (iso) => new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+export const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+export const span = ({ start, end }) => `${clock(start)}–${clock(end)}`;
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+/** A probability is never rounded to a certainty. */
+export const chance = (share) => (share >= 0.995 ? ">99%" : share < 0.005 ? "<1%" : percent(share));
+
+const folded = (text) => text.normalize("NFD").replace(/[^\p{L}\p{N}\s]|\p{M}/gu, "").toLowerCase();
+
+/** Whether a name holds each typed word, in any order and letter case, with or without accents. */
+export const matches = (name, typed) =>
+  folded(typed.replaceAll(",", " ")).split(/\s+/).every((word) => folded(name).includes(word));
+
+/** How much a pianist uses a pattern or voicing, against everyone else. */
+export const usage = ({ ratio }) =>
+  ratio >= 1 ? `Played ${number(ratio, 1)} times as often as by others.` : `Others play it ${number(1 / ratio, 1)} times as often.`;
