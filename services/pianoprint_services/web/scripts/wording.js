@@ -3,6 +3,7 @@
 export const number = (value, digits = 0) => value.toLocaleString("en", { maximumFractionDigits: digits });
 export const figure = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+export const times = (value) => ({ 1: "once", 2: "twice" })[number(value, 1)] ?? `${number(value, 1)} times`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const moment = (iso) => new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 export const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
@@ -20,4 +21,4 @@ export const matches = (name, typed) =>
 
 /** How much a pianist uses a pattern or voicing, against everyone else. */
 export const usage = ({ ratio }) =>
-  ratio >= 1 ? `Played ${number(ratio, 1)} times as often as by others.` : `Others play it ${number(1 / ratio, 1)} times as often.`;
+  ratio >= 1 ? `Played ${times(ratio)} as often as by others.` : `Others play it ${times(1 / ratio)} as often.`;

@@ -2,11 +2,10 @@
 
 import { link } from "../address.js";
 import { h } from "../dom.js";
-import { shapeCard } from "../music/shape.js";
+import { shapeCard, shapeList } from "../music/shape.js";
 import { button } from "../parts/fields.js";
 import { bullets, section } from "../parts/layout.js";
-import { empty } from "../parts/states.js";
-import { capital, clock, count, span, usage } from "../wording.js";
+import { capital, clock, span, times, usage } from "../wording.js";
 import { around } from "./marks.js";
 import { rankingBars } from "./verdict.js";
 
@@ -41,29 +40,26 @@ function domainCards({ domains, performer }) {
 }
 
 function shapeTiles(shapes, roll) {
-  const card = (shape) => shapeCard(shape, `${usage(shape)} Here: ${count(shape.times, "time")}.`, placeButtons(shape, roll, 2));
-  return shapes.length ? h("ul.plain.tiles", shapes.map(card)) : empty("None was found in this recording.");
+  const card = (shape) => shapeCard(shape, `${usage(shape)} Heard ${times(shape.times)} here.`, placeButtons(shape, roll, 2));
+  return shapeList(shapes.map(card), "None was found in this recording.");
 }
 
 function contrastSection({ contrast, attribution }, roll) {
-  const { first, second, sentence, domains } = contrast;
-  const side = (name, sign, passages, shapes) => {
-    const leaning = Object.keys(domains).filter((domain) => sign * domains[domain] > 0);
-    return h(
+  const { first, second, sentence } = contrast;
+  const side = (name, kind, passages, shapes) =>
+    h(
       "div.card.stack",
       h("h3", name),
-      h("p", leaning.length ? `Favoured by ${new Intl.ListFormat("en-GB").format(leaning)}.` : "Favoured by no domain alone."),
-      passageButtons(`Passages more like ${name}`, passages, sign > 0 ? "for" : "against", roll),
+      passageButtons(`Passages more like ${name}`, passages, kind, roll),
       shapes.map((shape) => h("div.found", placeButtons(shape, roll, 1), h("p.note", shape.sentence))),
     );
-  };
   return section(
     `${first} or ${second}?`,
     sentence,
     h(
       "div.columns.close",
-      side(first, 1, contrast.passages_for_first, contrast.shapes_for_first),
-      side(second, -1, contrast.passages_for_second, contrast.shapes_for_second),
+      side(first, "for", contrast.passages_for_first, contrast.shapes_for_first),
+      side(second, "against", contrast.passages_for_second, contrast.shapes_for_second),
     ),
     h("p", h("a", { href: link("compare", { model: attribution.model.name, first, second }) }, "See the two side by side")),
   );

@@ -37,7 +37,7 @@ export function paint(canvas, notes, { from, to, pitches: [low, high], found }) 
     guide([0, Math.round(y(pitch - 1)), width, 1], `C${pitch / 12 - 1}`, 3, y(pitch - 1) - 2);
   }
   const tick = TICKS.find((seconds) => x(from + seconds) >= 64) ?? to - from;
-  for (let time = tick * Math.ceil(from / tick); time < to; time += tick) {
+  for (let time = tick * Math.ceil(from / tick); x(time) < width - 32; time += tick) {
     guide([Math.round(x(time)), height - RULER + 4, 1, RULER], clock(time), x(time) + 4, height - 5);
   }
 

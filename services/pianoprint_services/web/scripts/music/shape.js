@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { button } from "../parts/fields.js";
+import { empty } from "../parts/states.js";
 import { capital } from "../wording.js";
 import { play } from "./player.js";
 import { staff } from "./staff.js";
@@ -15,13 +16,15 @@ function notesOf({ kind, pitches }) {
   return pitches.map((pitch, place) => [place * STEP, (place + held(place)) * STEP, pitch, VELOCITY]);
 }
 
+export const shapeList = (cards, none) => (cards.length ? h("ul.plain.tiles", cards) : empty(none));
+
 export function shapeCard(shape, sentence, ...buttons) {
   const attributes = { class: "small play", "aria-label": `Hear ${shape.words}` };
   return h(
     "li.card.shape",
     staff(shape),
     h("p.note.names", shape.names.join(" ")),
-    h("h4", capital(shape.words)),
+    h("h3", capital(shape.words)),
     h("p.note", sentence),
     h("div.row", button("Hear", () => play(notesOf(shape), { label: shape.words }), attributes), buttons),
   );

@@ -2,11 +2,11 @@
 
 import { link } from "../address.js";
 import { h } from "../dom.js";
-import { shapeCard } from "../music/shape.js";
+import { shapeCard, shapeList } from "../music/shape.js";
 import { button } from "../parts/fields.js";
 import { bars } from "../parts/layout.js";
 import { empty } from "../parts/states.js";
-import { capital, count, percent, usage } from "../wording.js";
+import { capital, count, percent, times, usage } from "../wording.js";
 import { showInContext } from "./context.js";
 
 export const SHAPES = {
@@ -15,16 +15,16 @@ export const SHAPES = {
   avoided_patterns: "Avoided patterns",
   avoided_voicings: "Avoided voicings",
 };
-export const DISTINCTION = ["How distinctive each domain is", "How often one domain alone names this pianist, in recordings that it did not learn from."];
+export const DISTINCTION = ["How distinctive each domain is", "How often that domain alone names the pianist in an unheard recording."];
 export const NEAREST = ["Nearest pianists", "Similarity runs from −1 to 1."];
 
 export function shapeTiles(profile, shapes) {
   function card(shape) {
     const attributes = { class: "small", "aria-label": `In context: ${shape.words}` };
-    const seen = shape.count ? `${count(shape.count, "time")} in ${count(shape.recordings, "recording")}.` : "Never heard.";
+    const seen = shape.count ? `Heard ${times(shape.count)} in ${count(shape.recordings, "recording")}.` : "Never heard.";
     return shapeCard(shape, `${usage(shape)} ${seen}`, shape.count > 0 && button("In context", () => showInContext(profile, shape), attributes));
   }
-  return shapes.length ? h("ul.plain.tiles", shapes.map(card)) : empty("None stands out in the music that the model learned from.");
+  return shapeList(shapes.map(card), "None stands out in the music that the model learned from.");
 }
 
 export function domainBars({ domains }) {
