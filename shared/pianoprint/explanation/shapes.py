@@ -18,7 +18,8 @@ DOUBT = 2.0  # imagined recordings, on both sides of a ratio, that use the shape
 MARKED = 1.3  # the least ratio, either way, that is worth a mention
 CONSIDERED, MOST_OCCURRENCES = 200, 20
 SHARED_STEPS = 3  # two patterns with this many steps in a row in common are one idea
-MELODY_CENTRE, CHORD_CENTRE = 72, 58  # MIDI pitches
+MELODY_CENTRE, CHORD_CENTRE = 72, 60  # MIDI pitches
+MUDDY = 48  # below this C, anything closer than a fifth is mud
 
 
 def ratios(usage: Usage, columns: Ints, performer: int, others: Ints) -> Floats:
@@ -111,11 +112,12 @@ def _shape(usage: Usage, performer: int, column: int, ratio: float, pitch: int |
 def _plainest_pitch(steps: Sequence[int], centre: int) -> int:
     """Of the transpositions near the centre, the one with the fewest black keys."""
     middle = centre - (min(steps) + max(steps)) // 2
+    lowest = max(middle - 5, MUDDY if steps[1] < 7 else 0)
 
     def awkwardness(pitch: int) -> tuple[int, int]:
         return sum((pitch + step) % 12 in (1, 3, 6, 8, 10) for step in steps), abs(pitch - middle)
 
-    return min(range(middle - 5, middle + 7), key=awkwardness)
+    return min(range(lowest, lowest + 12), key=awkwardness)
 
 
 def _distinct(keys: Ints, merit: Floats, most: int) -> list[int]:
