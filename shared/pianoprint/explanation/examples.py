@@ -38,7 +38,8 @@ def find_examples(model: PerformerModel, performer: str, key: int, *, settings: 
             "unknown-pattern",
         )
     corpora = Corpora(settings.home, settings)
-    corpus, examples = _corpus_with(corpora, name, model.folder.manifest.provenance.corpus_sha256), []
+    corpus = _corpus_with(corpora, name, model.folder.manifest.provenance.corpus_sha256)
+    examples: list[Example] = []
     message = f"No stored corpus has recordings by {name}. Add one to hear this in context."
     if corpus:
         holder = f"examples-{uuid.uuid4().hex}"
