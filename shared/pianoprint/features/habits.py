@@ -32,15 +32,15 @@ class Family:
     parts: tuple[NDArray[Any], ...]  # what tells events apart; the shortest says how many there are
 
 
-def habits(performance: Performance) -> list[Family]:
-    """Every family, always in the same order."""
-    return [*_on_the_grid(performance), *_touch(performance)]
+def habits(performance: Performance, *, touch: bool = True) -> list[Family]:
+    """Every family, always in the same order. Without `touch`, only those on the grid."""
+    return [*_on_the_grid(performance), *(_touch(performance) if touch else ())]
 
 
-def habit_columns(performance: Performance) -> tuple[Ints, Ints]:
+def habit_columns(performance: Performance, *, touch: bool = True) -> tuple[Ints, Ints]:
     """The column of every event, and the note at which it begins. `column >> FAMILY_BITS` is its family."""
     columns, notes = [], []
-    for number, family in enumerate(habits(performance)):
+    for number, family in enumerate(habits(performance, touch=touch)):
         hashed = _hashed(family.parts) >> np.uint64(64 - FAMILY_BITS)
         columns.append(hashed.astype(np.int64) + (number << FAMILY_BITS))
         notes.append(family.note[: len(hashed)])

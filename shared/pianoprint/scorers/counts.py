@@ -8,20 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pianoprint.features.habits import FAMILY_BITS, habit_columns
+from pianoprint.features.habits import FAMILY_BITS, GRID_FAMILIES, habit_columns
 from pianoprint.performance.notes import Performance
-
-
-def count_habits(
-    performance: Performance, bounds: NDArray[np.int64], width: int, places: NDArray[Any]
-) -> Any:
-    """Sparse counts (passages, width). `places` gives each habit column's place, or -1 to leave it out."""
-    columns, notes = habit_columns(performance)
-    place = places.take(columns, mode="clip")
-    kept = place >= 0
-    passage = np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))[notes[kept]]
-    ones = np.ones(len(passage), np.float32)
-    return sparse.csr_array((ones, (passage, place[kept])), shape=(len(bounds) - 1, width))
 
 
 @dataclass(frozen=True)
@@ -39,14 +27,28 @@ class Vocabulary:
     def families(self) -> NDArray[np.int32]:
         return self.columns >> FAMILY_BITS
 
+    @cached_property
+    def _last_family(self) -> int:
+        return int(self.families.max(initial=0))
+
     def count(self, performance: Performance, bounds: NDArray[np.int64]) -> Any:
-        return count_habits(performance, bounds, len(self.columns), self._places)
+        """Sparse counts, of shape (passages, columns)."""
+        columns, notes = habit_columns(performance, touch=self._last_family >= GRID_FAMILIES)
+        place = self._places.take(columns, mode="clip")
+        kept = place >= 0
+        passage = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))[notes[kept]]
+        width = len(self.columns)
+        cells, counts = np.unique(passage * width + place[kept], return_counts=True)
+        rows = np.searchsorted(cells, width * np.arange(len(bounds)))
+        return sparse.csr_array(
+            (counts.astype(np.float32), cells % width, rows), shape=(len(bounds) - 1, width)
+        )
 
     def weigh(self, counts: Any) -> Any:
         """Square roots times rarity, with each family scaled to length one, so that none outvotes another."""
         weighed = sparse.csr_array(counts, dtype=np.float32, copy=True)
         weighed.data = np.sqrt(np.maximum(weighed.data, 0)) * self.rarity[weighed.indices]
         row = np.repeat(np.arange(weighed.shape[0]), np.diff(weighed.indptr))
-        group = row * (int(self.families.max(initial=0)) + 1) + self.families[weighed.indices]
+        group = row * (self._last_family + 1) + self.families[weighed.indices]
         weighed.data /= np.sqrt(np.bincount(group, weighed.data**2) + 1e-12)[group]
         return weighed

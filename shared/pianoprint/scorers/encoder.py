@@ -1,7 +1,7 @@
 """The note towers of a model, which turn passages into summed features."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -34,8 +34,11 @@ class Encoder:
         self.towers = list(graphs)
         self.width = int(edges[-1])
 
-    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Floats:
-        """Shape (passages, width): each tower's features summed over the notes, and how many it heard."""
+    def start(self, performance: Performance, bounds: NDArray[np.int64]) -> Callable[[], Floats]:
+        """Set the towers going, so that the caller can work meanwhile.
+
+        The result has shape (passages, width): each tower's features summed over the notes, and their number.
+        """
         columns = dict(self._columns)
         if on_grid(performance):
             columns.pop("fine", None)
@@ -46,11 +49,15 @@ class Encoder:
             name, first, last = job
             return self._hear(name, performance[first:last], bounds - first)
 
-        evidence = np.zeros((len(bounds) - 1, self.width), np.float32)
-        heard = self._pool.map(hear, work) if self._pool and len(work) > 1 else map(hear, work)
-        for (name, _, _), (passage, sums) in zip(work, heard, strict=True):
-            evidence[passage : passage + len(sums), columns[name]] += sums
-        return evidence
+        heard = self._pool.map(hear, work) if self._pool else map(hear, work)
+
+        def collect() -> Floats:
+            evidence = np.zeros((len(bounds) - 1, self.width), np.float32)
+            for (name, _, _), (passage, sums) in zip(work, heard, strict=True):
+                evidence[passage : passage + len(sums), columns[name]] += sums
+            return evidence
+
+        return collect
 
     def means(self, evidence: Floats) -> dict[str, tuple[Floats, Floats]]:
         """For each tower, its mean features (rows, features) and how many notes it heard (rows,)."""

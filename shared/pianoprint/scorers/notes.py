@@ -63,8 +63,9 @@ class Listener:
     vocabulary: Vocabulary
 
     def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Any:
-        heard = sparse.csr_array(self.signatures.encoder.listen(performance, bounds))
-        return sparse.hstack((heard, self.vocabulary.count(performance, bounds)), format="csr")
+        heard = self.signatures.encoder.start(performance, bounds)
+        counts = self.vocabulary.count(performance, bounds)
+        return sparse.hstack((sparse.csr_array(heard()), counts), format="csr")
 
     def sums(self, evidence: Any) -> Floats:
         part = evidence[:, : self.signatures.encoder.width]
