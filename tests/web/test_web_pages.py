@@ -200,7 +200,7 @@ def test_the_piano_sounds_at_pitch_and_falls_silent(page):
             return [...(await context.startRendering()).getChannelData(0)];
         }"""
     )
-    assert np.abs(np.fft.rfft(wave[:8000])).argmax() == 440
+    assert np.abs(np.fft.rfft(wave[:8000])).argmax() == pytest.approx(440, abs=1)
     assert 0.1 < np.abs(wave).max() < 1
     assert np.abs(wave[13000:]).max() < 0.001
 

@@ -8,7 +8,7 @@ const CONTEXT = 1.5; // seconds heard on each side of a pattern
 export const legend = () =>
   h(
     "p.row.note",
-    h("span.key.segment", "Who plays"),
+    h("span.key.segment", "Who plays, and how likely"),
     h("span.key.for", "For"),
     h("span.key.against", "Against"),
     h("span.key.pattern", "Typical patterns and voicings"),
@@ -16,15 +16,26 @@ export const legend = () =>
 
 export const around = ({ start, end }) => ({ start: Math.max(start - CONTEXT, 0), end: end + CONTEXT });
 
+/** Neighbouring segments of one performer, joined. */
+function stretches(segments) {
+  const joined = [];
+  for (const { start, end, performer } of segments) {
+    if (joined.at(-1)?.text === performer) joined.at(-1).end = end;
+    else joined.push({ start, end, text: performer });
+  }
+  return joined;
+}
+
 export function lanes({ segments, ranking }, explanation) {
   const timeline = segments.map(({ start, end, performer, probability }) => ({
     start,
     end,
     kind: performer === ranking[0].performer ? "segment" : "segment other",
     label: `${performer} ${chance(probability)}`,
-    text: `${performer} ${chance(probability)}`,
+    level: probability,
   }));
-  if (!explanation) return [{ name: "Timeline", marks: timeline }];
+  const players = { name: "Timeline", marks: timeline, captions: stretches(segments) };
+  if (!explanation) return [players];
   const { performer, passages_for, passages_against, patterns, voicings } = explanation;
   const weighed = (passages, kind, text, word) =>
     passages.map(({ start, end }) => ({ start, end, kind, text, label: `${word} ${performer}`, shade: true }));
@@ -32,7 +43,7 @@ export function lanes({ segments, ranking }, explanation) {
     occurrences.map((place) => ({ ...place, kind: "pattern", label: words, heard: around(place), found: place })),
   );
   return [
-    { name: "Timeline", marks: timeline },
+    players,
     { name: "Passages", marks: [...weighed(passages_for, "for", "+", "For"), ...weighed(passages_against, "against", "−", "Against")] },
     { name: "Patterns and voicings", marks: found },
   ];

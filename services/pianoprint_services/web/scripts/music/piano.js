@@ -1,18 +1,22 @@
 // A small piano voice: two slightly detuned strings, whose upper partials die away first.
 
 const PARTIALS = [0, 1, 0.55, 0.3, 0.2, 0.11, 0.07, 0.025, 0.03, 0.015]; // the hammer strikes near the 7th's node
-const DETUNE_CENTS = 2.5;
+// Strings of equal strength would cancel out on every beat, and sound like a tremolo.
+const STRINGS = [{ detune: 0, strength: 1.1 }, { detune: 3, strength: 0.3 }];
 const ATTACK = 0.004; // seconds
 const DAMPING = 0.06;
 
 export class Piano {
   #context;
-  #wave;
+  #strings;
   #output;
 
   constructor(context) {
     this.#context = context;
-    this.#wave = new PeriodicWave(context, { imag: PARTIALS });
+    this.#strings = STRINGS.map(({ detune, strength }) => {
+      const imag = PARTIALS.map((partial) => partial * strength);
+      return { detune, periodicWave: new PeriodicWave(context, { imag, disableNormalization: true }) };
+    });
     this.#output = new GainNode(context);
     // Without it, a loud chord in both hands would clip.
     const limiter = new DynamicsCompressorNode(context, { threshold: -14, ratio: 10 });
@@ -36,8 +40,8 @@ export class Piano {
     level.gain.setValueAtTime(0, at).linearRampToValueAtTime(peak, at + ATTACK);
     level.gain.setTargetAtTime(0, at + ATTACK, ring).setTargetAtTime(0, release, DAMPING);
     tone.connect(level).connect(this.#output);
-    for (const detune of [-DETUNE_CENTS, DETUNE_CENTS]) {
-      const string = new OscillatorNode(context, { periodicWave: this.#wave, frequency, detune });
+    for (const tuning of this.#strings) {
+      const string = new OscillatorNode(context, { ...tuning, frequency });
       string.connect(tone);
       string.start(at);
       string.stop(Math.min(release + 8 * DAMPING, at + 8 * ring));

@@ -41,10 +41,14 @@ export function paint(canvas, notes, { from, to, pitches: [low, high], found }) 
     guide([Math.round(x(time)), height - RULER + 4, 1, RULER], clock(time), x(time) + 4, height - 5);
   }
 
+  // Each pitch counts once, since the other hand may strike it again meanwhile.
+  const wanted = [...(found?.pitches ?? [])];
   for (const [onset, offset, pitch, velocity] of notes) {
     if (onset > to) break;
+    const marked = wanted.includes(pitch) && onset >= found.start - 0.001 && onset < found.end;
+    if (marked) wanted.splice(wanted.indexOf(pitch), 1);
     if (offset < from) continue;
-    const swell = found?.pitches.includes(pitch) && onset >= found.start - 0.001 && onset < found.end ? 1.5 : 0;
+    const swell = marked ? 1.5 : 0;
     pen.fillStyle = swell ? gold : ink;
     pen.globalAlpha = swell ? 1 : 0.2 + (0.75 * velocity) / 127;
     const length = Math.max(x(offset) - x(onset) - 0.5, 1.5 + swell);

@@ -44,8 +44,8 @@ export class Roll {
   }
 
   /**
-   * A lane has a `name` and `marks`. A mark has `start`, `end`, `kind` and `label`. It may have `text`, `found`,
-   * a `shade` over the notes, and a wider span to be `heard`.
+   * A lane has a `name` and `marks`, and may have `captions` across them. A mark has `start`, `end`, `kind` and
+   * `label`. It may have `text`, `found`, a `level` to be filled to, a `shade` over the notes, and a span to be `heard`.
    */
   mark(lanes) {
     this.#found = undefined;
@@ -79,18 +79,20 @@ export class Roll {
   }
 
   /** One stop for the Tab key, with the arrow keys moving inside it. */
-  #lane({ name, marks }) {
+  #lane({ name, marks, captions = [] }) {
     const buttons = marks.toSorted((a, b) => a.start - b.start).map((mark, place) => {
       const label = `${mark.label}, ${span(mark)}`;
       const attributes = { class: `mark ${mark.kind}`, title: label, "aria-label": label, tabindex: place ? -1 : 0 };
-      return button(mark.text, () => this.hear({ ...mark, ...mark.heard, label }), { ...attributes, style: this.#place(mark) });
+      const style = { ...this.#place(mark), "--level": `${100 * (mark.level ?? 1)}%` };
+      return button(mark.text, () => this.hear({ ...mark, ...mark.heard, label }), { ...attributes, style });
     });
     const onkeydown = (event) => {
       if (!STEPS[event.key]) return;
       event.preventDefault();
       buttons[buttons.indexOf(event.target) + STEPS[event.key]]?.focus();
     };
-    return h("div.lane", { role: "toolbar", "aria-label": name, onkeydown }, buttons);
+    const written = captions.map((caption) => h("div.caption", { style: this.#place(caption) }, h("span", caption.text)));
+    return h("div.lane", { role: "toolbar", "aria-label": name, onkeydown }, buttons, written);
   }
 
   #playFrom(pixels) {

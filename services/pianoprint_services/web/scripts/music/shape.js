@@ -16,7 +16,7 @@ function notesOf({ kind, pitches }) {
   return pitches.map((pitch, place) => [place * STEP, (place + held(place)) * STEP, pitch, VELOCITY]);
 }
 
-export const shapeList = (cards, none) => (cards.length ? h("ul.plain.tiles", cards) : empty(none));
+export const shapeList = (cards, none) => (cards.length ? h("ul.plain.tiles.shapes", cards) : empty(none));
 
 export function shapeCard(shape, sentence, ...buttons) {
   const attributes = { class: "small play", "aria-label": `Hear ${shape.words}` };

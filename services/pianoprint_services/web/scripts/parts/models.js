@@ -11,6 +11,7 @@ export const readCard = (name, signal) => get(path`v1/models/${name}`, { signal 
 
 export function modelPicker(models, chosen, choose) {
   const choices = models.map(({ name, performers }) => [name, `${name} (${count(performers, "pianist")})`]);
+  if (!models.some(({ name }) => name === chosen)) choices.unshift(chosen); // from an old link
   const onchange = (event) => choose(event.target.value);
   return field("Model", select(choices, chosen, { onchange, "data-keep": "model" }));
 }

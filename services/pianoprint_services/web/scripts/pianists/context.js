@@ -16,11 +16,13 @@ function excerpt({ title, album, notes, ...found }) {
 export function showInContext({ model, performer }, shape) {
   const closed = new AbortController();
   const slot = new Slot(closed.signal);
-  const buttons = h("div.row", button("Stop", stop, { class: "small" }), button("Close", () => dialog.close(), { class: "small", autofocus: true }));
+  // The dialog puts the page's own Stop button out of reach.
+  const stopper = button("Stop", stop, { class: "small", hidden: true });
+  const buttons = h("div.row", stopper, button("Close", () => dialog.close(), { class: "small", autofocus: true }));
   const dialog = h(
     "dialog.card",
     { "aria-label": `${capital(shape.words)}, in context` },
-    h("div.stack", h("div.row.apart", h("h2", capital(shape.words)), buttons), slot.element),
+    h("div.stack", h("header.row.apart", h("h2", capital(shape.words)), buttons), slot.element),
   );
   dialog.addEventListener("close", () => {
     closed.abort();
@@ -32,6 +34,7 @@ export function showInContext({ model, performer }, shape) {
   dialog.showModal();
   slot.load("Searching the recordings…", async (signal) => {
     const { examples, message } = await readExamples(model.name, performer.name, shape.key, signal);
+    stopper.hidden = !examples.length;
     return examples.length ? h("div.stack", examples.map(excerpt), h("p.note", message)) : empty(message);
   });
 }

@@ -29,13 +29,16 @@ export function shapeTiles(profile, shapes) {
 
 export function domainBars({ domains }) {
   const row = ([name, { accuracy, overall }]) => ({
-    label: [capital(name), overall !== null && h("span.note", ` · ${percent(overall)} for the average pianist`)],
+    label: [capital(name), overall !== null && h("span.note", ` · ${percent(overall)} on average`)],
     share: accuracy ?? 0,
     text: accuracy === null ? "not measured" : percent(accuracy),
     strong: true,
   });
   const tried = Math.max(...Object.values(domains).map(({ recordings }) => recordings));
-  return [bars(Object.entries(domains).map(row)), tried > 0 && h("p.note", `Tried on up to ${count(tried, "recording")}.`)];
+  if (!tried) return empty("This model has not measured that for this pianist.");
+  const gaps = Object.values(domains).filter(({ accuracy }) => accuracy === null).map(({ sentence }) => sentence);
+  const notes = [`Tried on up to ${count(tried, "recording")}.`, ...gaps];
+  return [bars(Object.entries(domains).map(row)), h("p.note", notes.join(" "))];
 }
 
 export function nearestBars({ model, performer }) {

@@ -25,7 +25,7 @@ export default async function corpus({ name = "" }, signal) {
   const used = `Using ${number(report.recordings)} of ${count(report.listed, "recording")}.`;
   return h(
     "div.sections",
-    pageHead(`Corpus ${report.name}`, used, h("a", { href: link("train") }, "← Train")),
+    pageHead(`Corpus: ${report.name}`, used, h("a", { href: link("train") }, "← Train")),
     h(
       "div.stack",
       h("p", `Layout: ${report.layout}. Held out: ${number(report.held_out)}. Added ${moment(report.added)}.`),

@@ -52,7 +52,7 @@ export default async function job({ id = "" }, signal) {
   const showCurves = onChange(({ curves, live }) => {
     const drawn = Object.entries(curves).filter(([, points]) => points.length);
     const none = live ? "Curves appear here once the job has measured something." : "This job measured nothing.";
-    fill(charts, drawn.length ? h("div.tiles", drawn.map((each) => curve(...each))) : empty(none));
+    fill(charts, drawn.length ? h("div.tiles.curves", drawn.map((each) => curve(...each))) : empty(none));
   });
 
   async function refresh() {
@@ -61,7 +61,7 @@ export default async function job({ id = "" }, signal) {
     const { state, notice, error, result, cancel_requested } = job;
     bar.value = job.progress;
     cancel.hidden = !isLive(job) || cancel_requested;
-    const doing = state !== "succeeded" && capital(job.stage);
+    const doing = state !== "succeeded" && capital(job.stage || (state === "running" ? "starting" : ""));
     fill(stage, badge(state), h("strong", percent(job.progress)), h("span", doing));
     showNews({ state, notice, error, result, cancel_requested });
     showCurves({ curves: job.curves, live: isLive(job) });

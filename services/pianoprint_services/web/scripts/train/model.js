@@ -47,7 +47,7 @@ export default async function model({ name = DEFAULT_MODEL }, signal) {
     );
     return h(
       "div.sections",
-      h("div.stack", pageHead(`Model ${card.name}`, card.description, h("a", { href: link("train") }, "← Train")), uses, news),
+      h("div.stack", pageHead(`Model: ${card.name}`, card.description, h("a", { href: link("train") }, "← Train")), uses, news),
       section("How well it does", null, figureTable(card.figures)),
       h(
         "div.columns",
