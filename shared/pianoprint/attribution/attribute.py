@@ -38,12 +38,12 @@ def attribute(
         midi = read_midi_bytes(Path(midi), limits=settings)
     recording = read_recording(midi, start=start, end=end, limits=settings)
     return attribute_recording(
-        recording, _registry(settings.home).load(model), candidates=candidates, top=top
+        recording, registry_at(settings.home).load(model), candidates=candidates, top=top
     )
 
 
 @lru_cache(maxsize=1)
-def _registry(home: Path) -> Registry:
+def registry_at(home: Path) -> Registry:
     return Registry(home)
 
 

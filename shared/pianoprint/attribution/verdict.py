@@ -72,9 +72,7 @@ def doubts(model: PerformerModel, verdict: Verdict, level: Confidence, notes: in
         reasons.append(f"{names[0]} fits best, but a player whom the model does not know could fit as well.")
     performers = model.folder.manifest.performers
     if verdict.trio and (solos := sum("trio" not in performer.contexts for performer in performers)):
-        reasons.append(
-            f"This sounds like a trio, and the model knows {solos} of its performers only from solos."
-        )
+        reasons.append(f"This may be a trio, and the model knows {solos} of its performers only from solos.")
     if notes < BRIEF_NOTES:
         reasons.append(f"Little music: only {notes} notes were heard.")
     return reasons

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pianoprint.attribution.answer import Attribution
-from pianoprint.attribution.attribute import _registry, attribute_recording, shortlist_of
+from pianoprint.attribution.attribute import attribute_recording, registry_at, shortlist_of
 from pianoprint.attribution.model import USAGE, PerformerModel
 from pianoprint.attribution.verdict import too_short
 from pianoprint.errors import InputError
@@ -43,7 +43,7 @@ def explain(
     settings = read_settings()
     data = midi if isinstance(midi, bytes) else read_midi_bytes(Path(midi), limits=settings)
     recording = read_recording(data, start=start, end=end, limits=settings)
-    loaded = _registry(settings.home).load(model)
+    loaded = registry_at(settings.home).load(model)
     return explain_recording(recording, loaded, performer=performer, candidates=candidates, top=top)
 
 

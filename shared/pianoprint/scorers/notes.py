@@ -57,25 +57,34 @@ class Opinions:
 
 @dataclass(frozen=True)
 class Listener:
-    """Evidence is the towers' sums, and then the counts of habits."""
+    """Evidence is the towers' sums, the counts of habits and, where a signature is needed, those of touch."""
 
     signatures: Signatures
     vocabulary: Vocabulary
 
+    def needs_signature(self) -> bool:
+        return True
+
     def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Any:
         heard = self.signatures.encoder.start(performance, bounds)
-        counts = self.vocabulary.count(performance, bounds)
-        return sparse.hstack((sparse.csr_array(heard()), counts), format="csr")
+        counted = [self.vocabulary, self.signatures.touch] if self.needs_signature() else [self.vocabulary]
+        counts = [vocabulary.count(performance, bounds) for vocabulary in counted]
+        return sparse.hstack((sparse.csr_array(heard()), *counts), format="csr")
+
+    @property
+    def _habits(self) -> slice:
+        first = self.signatures.encoder.width
+        return slice(first, first + len(self.vocabulary.columns))
 
     def sums(self, evidence: Any) -> Floats:
-        part = evidence[:, : self.signatures.encoder.width]
+        part = evidence[:, : self._habits.start]
         return np.asarray(part.toarray() if sparse.issparse(part) else part)
 
     def signature(self, evidence: Any) -> Floats:
-        return self.signatures.of(self.sums(evidence))
+        return self.signatures.of(self.sums(evidence), evidence[:, self._habits.stop :])
 
     def describe(self, evidence: Any, *, signature: bool = True) -> Description:
-        habits = self.vocabulary.weigh(evidence[:, self.signatures.encoder.width :])
+        habits = self.vocabulary.weigh(evidence[:, self._habits])
         return Description(
             self.signature(evidence) if signature else np.zeros((habits.shape[0], 0), np.float32), habits
         )
@@ -87,6 +96,9 @@ class NotesScorer(Listener):
     heads: dict[str, Head]
     mix: Floats  # (1 + heads, conditions): the log of each opinion's say
     newcomers: Newcomers | None = None
+
+    def needs_signature(self) -> bool:
+        return self.newcomers is not None or bool(len(self.linear.on_signature))
 
     def score(self, evidence: Any) -> tuple[Floats, Floats]:
         opinions = self.opinions(evidence)
@@ -100,8 +112,8 @@ class NotesScorer(Listener):
             outputs[:, :-CUES],
             *(head.similarity(means[name][0]) for name, head in self.heads.items()),
         ]
-        # The fine tower learns from no coarse file, so has met no trio, and misjudges them, so it falls
-        # silent as the playing sounds like one.
+        # The fine tower learns from no coarse file, and so from no trio of the reference data. It misjudges
+        # trios, and falls silent as the playing sounds like one.
         solo = np.clip((SURELY_TRIO - outputs[:, -1]) / (SURELY_TRIO - SURELY_SOLO), 0, 1)
         fine = ((means["fine"][1] > 0.5) * solo).astype(np.float32)
         voices = [

@@ -1,18 +1,23 @@
-"""Signatures: what a model's note towers hear in some music, as one unit vector that is tied to no label.
+"""Signatures: what the note towers hear in some music, and its touch, as a unit vector tied to no label.
 
 Recordings by one performer have close signatures, even a performer whom the towers were not trained on.
 """
 
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.encoder import Encoder
 from pianoprint.store.folder import Arrays, ModelFolder
 
 WHITENING = "whitening.npz"
 GALLERY = "gallery.npz"  # "signatures": each performer's mean signature
+TOUCH_WEIGHT = (
+    1.25  # against the towers: they learn to ignore some of what marks a performer whom they never met
+)
 Floats = NDArray[np.float32]
 
 
@@ -27,8 +32,11 @@ def tower_files(folder: ModelFolder) -> dict[str, str]:
 
 
 class Signatures:
-    """`whitening` has, for each tower, the `centre` of the training recordings and a `matrix` that evens out
-    how much they vary in each direction."""
+    """`whitening` says how much one performer's recordings vary in each direction, so that it can be evened out.
+
+    For each tower it has a `centre` and a `matrix`. For touch it has the habit `columns`, their `centre`, and
+    the `directions` in which they vary most, with the `damping` of each.
+    """
 
     def __init__(self, encoder: Encoder, whitening: Arrays) -> None:
         self.encoder = encoder
@@ -39,14 +47,23 @@ class Signatures:
         graphs = {name: folder.read(file) for name, file in tower_files(folder).items()}
         return cls(Encoder(graphs, threads=threads), folder.arrays(WHITENING))
 
-    def whitened(self, tower: str, features: Floats) -> Floats:
-        return (features - self._whitening[f"{tower}.centre"]) @ self._whitening[f"{tower}.matrix"]
+    @cached_property
+    def touch(self) -> Vocabulary:
+        columns = self._whitening["touch.columns"].astype(np.int32)
+        return Vocabulary(columns, np.ones(len(columns), np.float32))
 
-    def of(self, evidence: Floats) -> Floats:
-        """A signature for each row of the encoder's evidence."""
-        means = self.encoder.means(evidence).items()
+    def of(self, sums: Floats, touch_counts: Any) -> Floats:
+        """A signature for each row of the encoder's sums and of the counts of `touch`."""
+        stored, parts = self._whitening, []
+        for tower, (mean, notes) in self.encoder.means(sums).items():
+            parts.append(
+                unit((mean - stored[f"{tower}.centre"]) @ stored[f"{tower}.matrix"]) * (notes[:, None] > 0.5)
+            )
+        weighed, directions = self.touch.weigh(touch_counts).toarray(), stored["touch.directions"]
+        touch = weighed - stored["touch.centre"]
+        touch -= (touch @ directions * stored["touch.damping"]) @ directions.T
         return unit(
             np.hstack(
-                [unit(self.whitened(name, mean)) * (notes[:, None] > 0.5) for name, (mean, notes) in means]
+                (unit(np.hstack(parts)), TOUCH_WEIGHT * unit(touch) * weighed.any(axis=1, keepdims=True))
             )
         )

@@ -143,6 +143,7 @@ def _try_attributing(model: PerformerModel) -> None:
         attribute_recording(probe, model)
     if model.folder.has(USAGE):
         _ = model.usage
+    _ = model.companions
 
 
 def _probe(grid: float) -> Recording:

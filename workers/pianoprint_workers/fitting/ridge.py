@@ -30,16 +30,18 @@ class Emphasis:
     touch: float  # fine timing and velocity
 
 
-def choose_vocabulary(performances: Iterable[Performance], *, most: int, touch: bool) -> Vocabulary:
+def choose_vocabulary(
+    performances: Iterable[Performance], *, most: int, touch: bool, grid: bool = True
+) -> Vocabulary:
     """The habits found in the most recordings. Labels play no part in the choice."""
     spread, recordings = np.zeros(0, np.int64), 0
     for performance in performances:
-        found = np.unique(habit_columns(performance)[0])
+        found = np.unique(habit_columns(performance, touch=touch)[0])
         spread = np.pad(spread, (0, max(0, int(found.max(initial=0)) + 1 - len(spread))))
         spread[found] += 1
         recordings += 1
-    if not touch:
-        spread = spread[: GRID_FAMILIES << FAMILY_BITS]
+    if not grid:
+        spread[: GRID_FAMILIES << FAMILY_BITS] = 0
     columns = np.sort(np.argsort(-spread, kind="stable")[:most])
     columns = columns[spread[columns] >= 2]
     return Vocabulary(columns.astype(np.int32), (1 + np.log(recordings / spread[columns])).astype(np.float32))

@@ -1,29 +1,60 @@
 """Fits the whitening that makes signatures, and the gallery of performers' signatures."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
+from pianoprint.performance.notes import Performance
+from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.encoder import Encoder, Floats
 from pianoprint.scorers.signatures import unit
 from pianoprint.store.folder import Arrays
+from pianoprint_workers.fitting.ridge import choose_vocabulary
 
+TOUCH_HABITS, TOUCH_DIRECTIONS = 1500, 80
 SHRINKAGE = 0.4  # of the mean variance: directions that barely vary in the corpus are not trusted
 
 
-def fit_whitening(encoder: Encoder, sums: Floats, labels: NDArray[np.int64]) -> Arrays:
+def tower_whitening(encoder: Encoder, sums: Floats, labels: NDArray[np.int64]) -> Arrays:
     """Even out how one performer's recordings differ, so that what is left tells performers apart."""
     arrays = {}
     for tower, (means, notes) in encoder.means(sums).items():
-        heard = notes > 0.5 if (notes > 0.5).any() else np.ones(len(notes), np.bool_)
-        features, own = means[heard].astype(np.float64), labels[heard]
-        within = features.copy()
-        for label in np.unique(own):
-            within[own == label] -= features[own == label].mean(axis=0)
-        variance, directions = np.linalg.eigh(within.T @ within / len(within))
-        spread = np.sqrt(variance.clip(min=0) + SHRINKAGE * variance.mean() + 1e-6)
-        arrays[f"{tower}.centre"] = features.mean(axis=0).astype(np.float32)
-        arrays[f"{tower}.matrix"] = (directions / spread).astype(np.float16)
+        centre, variance, directions = _variation(means, notes > 0.5, labels)
+        arrays[f"{tower}.centre"] = centre
+        arrays[f"{tower}.matrix"] = (
+            directions / np.sqrt(variance + SHRINKAGE * variance.mean() + 1e-6)
+        ).astype(np.float16)
     return arrays
+
+
+def touch_whitening(performances: Sequence[Performance], labels: NDArray[np.int64]) -> Arrays:
+    """The same for habits of touch. They are many, so only the directions that vary most are kept."""
+    columns = choose_vocabulary(performances, most=TOUCH_HABITS, grid=False, touch=True).columns
+    vocabulary = Vocabulary(columns, np.ones(len(columns), np.float32))
+    counts = sparse.vstack([vocabulary.count(notes, np.array([0, len(notes)])) for notes in performances])
+    weighed = vocabulary.weigh(counts).toarray()
+    centre, variance, directions = _variation(weighed, weighed.any(axis=1), labels)
+    usual = variance.sum() / max(1, len(variance))
+    return {
+        "touch.columns": columns,
+        "touch.centre": centre,
+        "touch.directions": directions[:, -TOUCH_DIRECTIONS:].astype(np.float16),
+        "touch.damping": (1 - np.sqrt(usual / (variance[-TOUCH_DIRECTIONS:] + usual))).astype(np.float32),
+    }
+
+
+def _variation(
+    rows: Floats, heard: NDArray[np.bool_], labels: NDArray[np.int64]
+) -> tuple[Floats, Floats, Floats]:
+    """The centre of the rows heard, and their variances and directions within a performer, least first."""
+    heard = heard if heard.any() else ~heard
+    within, own = rows[heard].astype(np.float64), labels[heard]
+    for label in np.unique(own):
+        within[own == label] -= within[own == label].mean(axis=0)
+    variance, directions = np.linalg.eigh(within.T @ within / len(within))
+    return rows[heard].mean(axis=0), variance.clip(min=1e-9).astype(np.float32), directions.astype(np.float32)
 
 
 def gallery(signatures: Floats, labels: NDArray[np.int64], performers: int) -> Arrays:

@@ -9,7 +9,7 @@ from pianoprint.errors import InputError
 from pianoprint.features.usage import count_usage
 from pianoprint.names import find_performer
 from pianoprint.scorers.newcomers import NEWCOMERS, Newcomers
-from pianoprint.scorers.notes import NotesScorer
+from pianoprint.scorers.notes import Listener, NotesScorer
 from pianoprint.scorers.signatures import GALLERY, unit
 from pianoprint.store.folder import array_bytes
 from pianoprint.store.manifest import Card
@@ -21,7 +21,8 @@ from pianoprint_workers.recipes.material import Material
 from pianoprint_workers.recipes.options import EnrolOptions
 from pianoprint_workers.recipes.run import Run
 
-HANDICAP = -0.02  # as much favour as newcomers can have while the known lose under two points
+# As much favour as newcomers can have while the known lose under two points, on the rehearsal of `default`.
+GAIN, HANDICAP = 1.5, 0.012
 
 
 def train(run: Run, options: EnrolOptions) -> Trained:
@@ -34,9 +35,10 @@ def train(run: Run, options: EnrolOptions) -> Trained:
         )
     assert isinstance(base.scorer, NotesScorer)
     trained, earlier = replace(base.scorer, newcomers=None), base.scorer.newcomers
+    listener = Listener(trained.signatures, trained.vocabulary)
     chance, labels = np.random.default_rng(options.seed), material.labels
     samples = [
-        Sample.of(r.notes, trained, chance) for r in run.counted(material.training, 0.1, 0.8, "Listening")
+        Sample.of(r.notes, listener, chance) for r in run.counted(material.training, 0.1, 0.8, "Listening")
     ]
     scored = [trained.score(sample.evidence) for sample in samples]
     signatures = [trained.signature(sample.evidence) for sample in samples]
@@ -46,7 +48,7 @@ def train(run: Run, options: EnrolOptions) -> Trained:
     everyone = np.vstack((old, gallery(wholes, labels, len(material.performers))["signatures"]))
     # The newcomers' music is unheard, so it shows how this model's scores spread against likenesses.
     scores = np.array([own[0] for own, _ in scored])
-    slope = scores.std(axis=1).mean() / ((wholes @ old[: scores.shape[1]].T).std(axis=1).mean() + 1e-9)
+    slope = GAIN * scores.std(axis=1).mean() / ((wholes @ old[: scores.shape[1]].T).std(axis=1).mean() + 1e-9)
     oddness = np.zeros(len(material.performers))
     np.maximum.at(oddness, labels, [cues[:, 0].max() - base.calibration.strangest for _, cues in scored])
     added = {

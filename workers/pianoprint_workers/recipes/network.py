@@ -24,7 +24,7 @@ from pianoprint_workers.fitting.figures import proportion, trial_figures
 from pianoprint_workers.fitting.mixing import fit_mix
 from pianoprint_workers.fitting.ridge import Emphasis, Ridge, choose_vocabulary
 from pianoprint_workers.fitting.trials import STRANGER, Sample, Trials
-from pianoprint_workers.fitting.whitening import fit_whitening, gallery
+from pianoprint_workers.fitting.whitening import gallery, touch_whitening, tower_whitening
 from pianoprint_workers.networks.tower import Tower
 from pianoprint_workers.recipes.finishing import Trained
 from pianoprint_workers.recipes.material import Material
@@ -108,19 +108,22 @@ def assemble(
     graphs = {view: export(tower, examples, free) for view, tower in towers.items()}
     encoder = Encoder(graphs, threads=0)
     vocabulary = choose_vocabulary(notes, most=HABITS, touch=False)
-    listener = Listener(Signatures(encoder, {}), vocabulary)
+    labels, performers = material.labels[chosen], len(material.performers)
+    touch = touch_whitening(notes, labels)
+    listener = Listener(Signatures(encoder, touch), vocabulary)
     evidence = sparse.vstack(
         [listener.listen(each, np.array([0, len(each)])) for each in notes], format="csr"
     )
-    labels, performers = material.labels[chosen], len(material.performers)
-    whitening = fit_whitening(encoder, listener.sums(evidence), labels)
+    whitening = {**touch, **tower_whitening(encoder, listener.sums(evidence), labels)}
     signatures = Signatures(encoder, whitening)
     ridge = Ridge(listener.describe(evidence, signature=False), vocabulary, labels, material.trio[chosen])
     linear = ridge.fit(np.ones(len(labels), np.bool_), EMPHASIS, performers=performers, blind=BLIND)
     heads = {view: _head(tower) for view, tower in towers.items()}
     files = {f"tower-{view}.onnx": graph for view, graph in graphs.items()} | {
         WHITENING: array_bytes(whitening),
-        GALLERY: array_bytes(gallery(signatures.of(listener.sums(evidence)), labels, performers)),
+        GALLERY: array_bytes(
+            gallery(Listener(signatures, vocabulary).signature(evidence), labels, performers)
+        ),
     }
     return NotesScorer(
         signatures, vocabulary, linear, heads, np.zeros((1 + len(heads), 4), np.float32)

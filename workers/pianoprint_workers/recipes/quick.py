@@ -24,7 +24,7 @@ from pianoprint_workers.recipes.options import QuickOptions
 from pianoprint_workers.recipes.run import Run
 
 HABITS = 40_000
-# Improvisers differ in what they play; performers of the same written pieces only in how they play it.
+# In some corpora the performers differ most in what they play, and in others in how they play it.
 EMPHASES = (Emphasis(1, 2, 1), Emphasis(1, 1, 2), Emphasis(3, 2, 1), Emphasis(1, 6, 2), Emphasis(1, 0.1, 4))
 
 log = logging.getLogger(__name__)
@@ -84,8 +84,7 @@ def train(run: Run, options: QuickOptions) -> Trained:
             limits=[
                 *material.limits(),
                 f"The same folds chose among {len(EMPHASES)} settings and fitted the confidence, so their "
-                "figures "
-                "are slightly optimistic. They mean nothing for recordings that the base model was "
+                "figures are slightly optimistic. They mean nothing for recordings that the base model was "
                 "trained on.",
                 *validation.limits(),
             ],
