@@ -32,7 +32,7 @@ def tower_files(folder: ModelFolder) -> dict[str, str]:
 
 
 class Signatures:
-    """`whitening` says how much one performer's recordings vary in each direction, so that it can be evened out.
+    """`whitening` evens out how much one performer's recordings vary in each direction.
 
     For each tower it has a `centre` and a `matrix`. For touch it has the habit `columns`, their `centre`, and
     the `directions` in which they vary most, with the `damping` of each.

@@ -27,9 +27,11 @@ TEACHER = Shape(((192, 1, 1), (256, 2, 2), (384, 2, 2), (384, 2, 1)), pooled=102
 Report = Callable[[str, int, float], None]  # stage, steps done, loss
 
 
-def plan_for(view: str, steps: int, batch: int) -> TowerPlan:
-    if steps * batch > LONG_RUN:
+def plan_for(view: str, steps: int, batch: int, *, teacher: bool) -> TowerPlan:
+    if teacher:  # its soft answers already keep the tower from learning by heart
         return TowerPlan(view, Schedule(steps), Shape(dropout=0), batch=batch, dropout=0, teacher=TEACHER)
+    if steps * batch > LONG_RUN:
+        return TowerPlan(view, Schedule(steps), batch=batch)
     gentle = Augmentation(semitones=3, transposed=0.6, stretch=0.1, missing=0.08, wrong=0.01)
     return TowerPlan(
         view,
@@ -65,7 +67,13 @@ def train_view(
             crops = Crops(corpus, takes, performers, best_device())
             for teacher in teachers:
                 lesson = replace(plan, schedule=Schedule(plan.schedule.steps // 2), dropout=0.1, margin=0.15)
-                fit_tower(teacher, crops, lesson, checkpoint=weights.with_suffix(".teacher"))
+                fit_tower(
+                    teacher,
+                    crops,
+                    lesson,
+                    checkpoint=weights.with_suffix(".teacher"),
+                    progress=partial(report, stage),
+                )
             checkpoint = weights.with_suffix(".checkpoint")
             fit_tower(
                 tower, crops, plan, teachers=teachers, checkpoint=checkpoint, progress=partial(report, stage)
@@ -82,11 +90,12 @@ def main() -> None:
     parser.add_argument("--view", choices=VIEWS, required=True)
     parser.add_argument("--steps", type=int, required=True)
     parser.add_argument("--batch", type=int, required=True)
+    parser.add_argument("--teacher", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_args()
     corpus, plan = (
         PackedCorpus.load(asked.work / "corpus.npz"),
-        plan_for(asked.view, asked.steps, asked.batch),
+        plan_for(asked.view, asked.steps, asked.batch, teacher=asked.teacher),
     )
     train_view(corpus, plan, asked.work, seed=asked.seed, report=partial(print, asked.view, flush=True))
 
