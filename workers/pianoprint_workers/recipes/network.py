@@ -92,7 +92,7 @@ def _train_towers(run: Run, material: Material, options: NetworkOptions) -> list
             done = (number + (STAGES.index(stage) + step / options.steps) / len(STAGES)) / len(VIEWS)
             run.report(0.1 + 0.75 * done, f"Training the {VIEWS[number]} tower ({stage})", {"loss": loss})
 
-        plan = plan_for(view, options.steps, options.batch, teacher=options.teacher)
+        plan = plan_for(view, options.steps, options.batch)
         towers[view] = train_view(corpus, plan, run.work, seed=options.seed, report=report)
     return [{view: towers[view][stage] for view in VIEWS} for stage in range(len(STAGES))]
 

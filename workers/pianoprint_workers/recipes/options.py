@@ -54,7 +54,4 @@ class NetworkOptions(TrainingOptions):
         default=6000, ge=10, le=1_000_000, description="Batches for each network, in each of two stages."
     )
     batch: int = Field(default=64, ge=2, le=1024, description="Crops in a batch.")
-    teacher: bool = Field(
-        default=False, description="Learn from a larger network, trained first. Needs a GPU."
-    )
     fewest_recordings: int = Field(default=2, ge=1, description="A performer with fewer is left out.")

@@ -29,7 +29,6 @@ class Augmentation:
     velocity_noise: float = 3.0
     as_trio: float = 0.2  # solos that lose their bass line and pedal, as if a bassist were playing
     flat: float = 0.05  # crops with no dynamics, as from a piano roll or a harpsichord
-    spliced: float = 0.0
 
 
 class Crops:
@@ -72,9 +71,6 @@ class Crops:
         size, coarse, trio = self.size[take], self.coarse[take], self.trio[take]
         place = torch.arange(drawn, device=device)
         start = (uniform() * size).long()
-        start = torch.where(
-            (uniform() < change.spliced) & (place >= length // 2), (uniform() * size).long(), start
-        )
         index = (start + place) % size
         gap, duration, pitch, velocity = self.notes[self.first[take] + index].unbind(2)
         onset = torch.cumsum(torch.where(index == 0, 0.5, gap), dim=1)

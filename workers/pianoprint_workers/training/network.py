@@ -7,7 +7,6 @@ On a machine with only torch and NumPy, this does the long part of the `network`
 
 import argparse
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,13 +22,10 @@ from pianoprint_workers.training.towers import TowerPlan, fit_tower
 VIEWS = ("coarse", "fine")
 STAGES = ("rehearsal", "final")
 LONG_RUN = 1_000_000  # crops: past this a tower starts to learn recordings by heart, and needs harder ones
-TEACHER = Shape(((192, 1, 1), (256, 2, 2), (384, 2, 2), (384, 2, 1)), pooled=1024, embedding=256)
 Report = Callable[[str, int, float], None]  # stage, steps done, loss
 
 
-def plan_for(view: str, steps: int, batch: int, *, teacher: bool) -> TowerPlan:
-    if teacher:  # its soft answers already keep the tower from learning by heart
-        return TowerPlan(view, Schedule(steps), Shape(dropout=0), batch=batch, dropout=0, teacher=TEACHER)
+def plan_for(view: str, steps: int, batch: int) -> TowerPlan:
     if steps * batch > LONG_RUN:
         return TowerPlan(view, Schedule(steps), batch=batch)
     gentle = Augmentation(semitones=3, transposed=0.6, stretch=0.1, missing=0.08, wrong=0.01)
@@ -54,8 +50,6 @@ def train_view(
     roles = {"rehearsal": hold_out(corpus.takes, seed=seed), "final": ["train"] * len(corpus.takes)}
     audible = [plan.view != "fine" or not take.coarse for take in corpus.takes]
     towers: list[Tower] = []
-    torch.manual_seed(seed)
-    teachers = [Tower(plan.view, plan.teacher, len(performers))] if plan.teacher else []
     for stage in STAGES:
         torch.manual_seed(seed + len(towers))
         tower, weights = Tower(plan.view, plan.shape, len(performers)), work / f"{stage}-{plan.view}.pt"
@@ -65,19 +59,8 @@ def train_view(
             takes = [i for i, role in enumerate(roles[stage]) if role == "train"]
             takes = [i for i in takes if audible[i]] or takes
             crops = Crops(corpus, takes, performers, best_device())
-            for teacher in teachers:
-                lesson = replace(plan, schedule=Schedule(plan.schedule.steps // 2), dropout=0.1, margin=0.15)
-                fit_tower(
-                    teacher,
-                    crops,
-                    lesson,
-                    checkpoint=weights.with_suffix(".teacher"),
-                    progress=partial(report, stage),
-                )
             checkpoint = weights.with_suffix(".checkpoint")
-            fit_tower(
-                tower, crops, plan, teachers=teachers, checkpoint=checkpoint, progress=partial(report, stage)
-            )
+            fit_tower(tower, crops, plan, checkpoint=checkpoint, progress=partial(report, stage))
             save(tower.cpu().state_dict(), weights)
         tower.load_state_dict(torch.load(weights, weights_only=True))
         towers.append(tower.eval())
@@ -90,12 +73,11 @@ def main() -> None:
     parser.add_argument("--view", choices=VIEWS, required=True)
     parser.add_argument("--steps", type=int, required=True)
     parser.add_argument("--batch", type=int, required=True)
-    parser.add_argument("--teacher", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_args()
     corpus, plan = (
         PackedCorpus.load(asked.work / "corpus.npz"),
-        plan_for(asked.view, asked.steps, asked.batch, teacher=asked.teacher),
+        plan_for(asked.view, asked.steps, asked.batch),
     )
     train_view(corpus, plan, asked.work, seed=asked.seed, report=partial(print, asked.view, flush=True))
 

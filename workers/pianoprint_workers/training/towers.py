@@ -1,6 +1,5 @@
-"""Fitting a note tower to name performers, from labels or from a larger tower's opinions."""
+"""Fitting a note tower to name performers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,10 +26,6 @@ class TowerPlan:
     margin: float = 0.1  # by which the right performer's cosine must win
     dropout: float = 0.1
     trait_dropout: float = 0.05
-    prior: float = 1.0
-    teacher: Shape | None = None  # a larger tower, trained first, whose opinions this one learns
-    taught: float = 0.8  # the share of the loss that comes from teachers, when there are any
-    temperature: float = 2.0
 
 
 def similarities(tower: Tower, notes: Tensor, plan: TowerPlan) -> Tensor:
@@ -46,7 +41,6 @@ def fit_tower(
     crops: Crops,
     plan: TowerPlan,
     *,
-    teachers: Sequence[Tower] = (),
     checkpoint: Path | None = None,
     progress: Progress = lambda step, loss: None,
 ) -> None:
@@ -56,18 +50,8 @@ def fit_tower(
         notes, performer, log_prior = crops.draw(plan.batch, plan.length, plan.augmentation)
         cosine = similarities(tower, notes, plan)
         right = torch.zeros_like(log_prior).scatter_(1, performer[:, None], 1.0)[:, None]
-        logits = SCALE * (cosine - plan.margin * right) + plan.prior * log_prior[:, None]
+        logits = SCALE * (cosine - plan.margin * right) + log_prior[:, None]
         loss = -(right * logits.log_softmax(dim=2)).sum(dim=2)
-        if teachers:
-            with torch.no_grad():
-                opinion = torch.stack([similarities(teacher, notes, plan) for teacher in teachers]).mean(
-                    dim=0
-                )
-            softness = SCALE / plan.temperature
-            copied = -((softness * opinion).softmax(dim=2) * (softness * cosine).log_softmax(dim=2)).sum(
-                dim=2
-            )
-            loss = (1 - plan.taught) * loss + plan.taught * plan.temperature**2 * copied
         return (loss[:, 0].mean() + loss[:, 1:].mean()) / 2
 
     optimise(tower, loss_of_batch, plan.schedule, checkpoint=checkpoint, progress=progress)
