@@ -22,6 +22,9 @@ SERVE = (
     "from pianoprint.settings import Settings; from pianoprint_services.server import serve;serve(Settings())"
 )
 
+# A shell starts background commands with Ctrl-C ignored, and the processes under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 settings.register_profile("quick", max_examples=50, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
