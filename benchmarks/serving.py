@@ -64,6 +64,9 @@ def running_server() -> Iterator[Server]:
                 raise SystemExit(f"The server did not start: {greeting}")
             server = Server(process.pid, int(port[1]))
             server.request("GET", "/v1/models")
+            for _ in range(20):  # the job worker is still starting, on one of the cores
+                if psutil.cpu_percent(1) < 15:
+                    break
             yield server
         finally:
             process.terminate()

@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Sequence
 
+from threadpoolctl import threadpool_limits
+
 from pianoprint.attribution.answer import Attribution
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.model import PerformerModel
@@ -26,6 +28,8 @@ log = logging.getLogger(__name__)
 class AttributionStage:
     def __init__(self) -> None:
         self._settings = read_settings()
+        # NumPy's own threads gain nothing on products this small, and spin on the cores that the towers need.
+        threadpool_limits(1, "blas")
         self.registry = Registry(self._settings.home)
         try:
             self.registry.load(DEFAULT_MODEL)  # now, so that the first request does not wait for it

@@ -1,7 +1,6 @@
 """The cleanup service: from the bytes of a MIDI file to a clean performance."""
 
 from pianoprint.performance.recording import Recording, read_recording
-
 from pianoprint.settings import read_settings
 from pianoprint_services.bento.plain import service
 from pianoprint_services.metrics import STAGE_SECONDS

@@ -2,7 +2,6 @@
 
 from pianoprint.features.report import Features, describe
 from pianoprint.performance.recording import Recording
-
 from pianoprint_services.bento.plain import service
 from pianoprint_services.metrics import STAGE_SECONDS
 
