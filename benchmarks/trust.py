@@ -63,7 +63,7 @@ def main() -> None:
     files = [entry.path for _, entry in Reference(data).validation][::3]
     before = [attribute(file) for file in files]
     for ticks in (96, 960):
-        after = [attribute(symusic.Score(file).resample(ticks, min_dur=1).dumps_midi()) for file in files]
+        after = [attribute(symusic.Score(file).resample(ticks, min_dur=1).dumps_midi()) for file in files]  # type: ignore[attr-defined]
         both = list(zip(before, after, strict=True))
         names = sum(a.ranking[0].performer != b.ranking[0].performer for a, b in both)
         moved = sum(a.confidence != b.confidence for a, b in both)

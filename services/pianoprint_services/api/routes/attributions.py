@@ -4,10 +4,10 @@ import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from pianoprint.performance.recording import Recording
 from pydantic import BaseModel, Field
 
 from pianoprint.attribution.answer import Attribution, Confidence
+from pianoprint.performance.recording import Recording
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.problems import documented
 from pianoprint_services.api.queries import Span

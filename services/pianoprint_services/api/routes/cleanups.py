@@ -5,14 +5,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from mimeparse import MimeTypeParseException, best_match
-from pianoprint.performance.cleanup import Changes
-from pianoprint.performance.recording import Recording
-from pianoprint.performance.writing import write_midi
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from pianoprint.attribution.answer import Input
+from pianoprint.performance.cleanup import Changes
 from pianoprint.performance.notes import Performance
+from pianoprint.performance.recording import Recording
+from pianoprint.performance.writing import write_midi
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.queries import Span
 from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS

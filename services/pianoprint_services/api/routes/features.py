@@ -3,9 +3,9 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from pianoprint.features.report import Features
 from pydantic_core import to_json
 
+from pianoprint.features.report import Features
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.queries import Span
 from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
