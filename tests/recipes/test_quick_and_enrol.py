@@ -99,7 +99,7 @@ def test_enrolling_a_known_performer_is_refused(make, mine, corpus):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"step": 5}, 'option "step": it has seed, steps'), ({"steps": -1}, "-1 was given")],
+    [({"step": 5}, 'option "step": it has seed, .*steps'), ({"steps": -1}, "-1 was given")],
 )
 def test_options_are_checked(options, message):
     with pytest.raises(InputError, match=message):
