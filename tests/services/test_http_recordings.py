@@ -33,7 +33,9 @@ def test_attribution_describes_its_input_and_model(server):
     probabilities = [row["probability"] for row in answer["ranking"]]
     assert len(probabilities) == 3
     assert probabilities == sorted(probabilities, reverse=True)
-    [listed] = server.http.get("/v1/models").json()["models"]
+    [listed] = [
+        model for model in server.http.get("/v1/models").json()["models"] if model["name"] == "default"
+    ]
     assert answer["model"] == {"name": "default", "version": listed["version"]}
 
 

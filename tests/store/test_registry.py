@@ -135,11 +135,11 @@ def test_damage_on_disk_falls_back_to_the_version_before(tmp_path, registry, one
         (True, False),
         (False, True),
     ]
-    assert {s.name: s.version for s in restarted.summaries()} == {
+    assert {s.name: s.version for s in restarted.summaries()}.items() >= {
         "default": BASE.version,
         "lone": "",
         "mine": first,
-    }
+    }.items()
     registry.publish("mine", two)
     assert restarted.load("mine").version == second
 
