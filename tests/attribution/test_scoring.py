@@ -24,6 +24,15 @@ def test_passages_add_up_to_the_whole_across_blocks(scorer, seconds):
     np.testing.assert_allclose(summed, whole, rtol=1e-3, atol=1e-2)
 
 
+def test_counting_in_blocks_loses_only_the_events_at_their_edges(scorer, monkeypatch):
+    notes = play(0, 0, seconds=200)
+    bounds = np.array([0, 300, 1000, 1500, len(notes)])
+    vocabulary = scorer.signatures.touch
+    at_once = vocabulary.count(notes, bounds).sum(axis=1)
+    monkeypatch.setattr("pianoprint.scorers.counts.NOTES_AT_ONCE", 500)
+    np.testing.assert_allclose(vocabulary.count(notes, bounds).sum(axis=1), at_once, rtol=0.02)
+
+
 def test_silent_passages_are_left_out(scorer):
     notes = Performance.from_rows([(5, 6, 60, 80), (6, 7, 62, 80), (100, 101.5, 64, 80)])
     hearing = Hearing.of(notes, scorer)

@@ -5,8 +5,11 @@ import pytest
 import torch
 from synthetic import play
 
+from pianoprint.performance.notes import Performance
+from pianoprint.scorers.counts import Vocabulary
 from pianoprint_workers.fitting.calibrating import calibrate
 from pianoprint_workers.fitting.trials import STRANGER, Trials
+from pianoprint_workers.fitting.whitening import touch_whitening
 from pianoprint_workers.networks.views import coarse_view, fine_view
 from pianoprint_workers.training.holdout import hold_out
 from pianoprint_workers.training.packed import PackedCorpus, Take
@@ -70,3 +73,14 @@ def test_calibration_finds_the_true_sharpness_and_keeps_its_promise_on_new_trial
     assert new.right[high & new.known].mean() >= 0.99
     assert high[~new.known].mean() <= 0.05
     assert high[new.known].mean() >= 0.5
+
+
+def test_a_corpus_with_no_touch_at_all_still_gives_a_whitening():
+    flat = [
+        Performance.from_rows(np.round(play(n % 2, n).rows(), 1) * [1, 1, 1, 0] + [0, 0.1, 0, 64])
+        for n in range(4)
+    ]
+    whitening = touch_whitening(flat, np.array([0, 1, 0, 1]))
+    assert whitening["touch.directions"].size == 0
+    vocabulary = Vocabulary(whitening["touch.columns"], whitening["touch.centre"])
+    assert vocabulary.weigh(vocabulary.count(play(0, 9), np.array([0, len(play(0, 9))]))).shape == (1, 0)

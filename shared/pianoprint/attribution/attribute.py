@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pianoprint.attribution.answer import Attribution, Input, ModelVersion, Ranked, Segment
-from pianoprint.attribution.calibration import FEWEST_NOTES, Floats
+from pianoprint.attribution.calibration import FEWEST_NOTES, Floats, conditions
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.attribution.timeline import Stretches, mixed_reason, players_of
@@ -59,8 +59,7 @@ def attribute_recording(
         raise InputError(" ".join(["There are no notes to judge.", *recording.warnings[-1:]]), "no-notes")
     hearing = Hearing.of(notes, model.scorer)
     [verdict] = judge(model, *hearing.together(), shortlist)
-    evidence, heard = hearing.each()
-    scores, _ = model.scorer.score(evidence)
+    scores, heard = hearing.scores(model.scorer), conditions(hearing.notes, hearing.coarse)
     players = players_of(model, hearing, model.calibration.log_probabilities(scores, heard), shortlist)
 
     if too_short(len(notes), notes.seconds):

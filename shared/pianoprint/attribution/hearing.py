@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from pianoprint.attribution.calibration import Floats, conditions
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers import Evidence, Hearer
+from pianoprint.scorers import Evidence, Hearer, Scorer
 
 SEGMENT_SECONDS = 30.0  # the paper's clip
+PASSAGES_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,13 @@ class Hearing:
         end = np.minimum(start + seconds, performance.offset.max())
         return cls(hearer.listen(performance, bounds), start, end, np.diff(bounds), on_grid(performance))
 
-    def each(self) -> tuple[Evidence, Floats]:
-        """The evidence and the conditions of every passage alone."""
-        return self.evidence, conditions(self.notes, self.coarse)
+    def scores(self, scorer: Scorer) -> Floats:
+        """Of every passage alone, a few at a time, so that a long tape needs little more than its evidence."""
+        firsts = range(0, len(self.notes), PASSAGES_AT_ONCE)
+        parts = (
+            [self.evidence] if len(firsts) == 1 else (self.evidence[i : i + PASSAGES_AT_ONCE] for i in firsts)
+        )
+        return np.vstack([scorer.score(part)[0] for part in parts])
 
     def together(self, spans: Sequence[slice] = (slice(None),)) -> tuple[Evidence, Floats]:
         """The evidence and the conditions of each span of passages; by default, of the whole."""

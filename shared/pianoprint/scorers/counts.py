@@ -11,6 +11,8 @@ from scipy import sparse
 from pianoprint.features.habits import FAMILY_BITS, GRID_FAMILIES, habit_columns
 from pianoprint.performance.notes import Performance
 
+NOTES_AT_ONCE = 20_000  # a note makes a dozen events, so a long tape is counted in blocks
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -33,16 +35,27 @@ class Vocabulary:
 
     def count(self, performance: Performance, bounds: NDArray[np.int64]) -> Any:
         """Sparse counts, of shape (passages, columns)."""
-        columns, notes = habit_columns(performance, touch=self._last_family >= GRID_FAMILIES)
-        place = self._places.take(columns, mode="clip")
-        kept = place >= 0
-        passage = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))[notes[kept]]
-        width = len(self.columns)
-        cells, counts = np.unique(passage * width + place[kept], return_counts=True)
-        rows = np.searchsorted(cells, width * np.arange(len(bounds)))
-        return sparse.csr_array(
-            (counts.astype(np.float32), cells % width, rows), shape=(len(bounds) - 1, width)
+        width, found = len(self.columns), []
+        passage = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+        for first in range(0, len(performance), NOTES_AT_ONCE):
+            block = performance[first : first + NOTES_AT_ONCE]
+            columns, notes = habit_columns(block, touch=self._last_family >= GRID_FAMILIES)
+            place = self._places.take(columns, mode="clip")
+            kept = place >= 0
+            cells, counts = np.unique(passage[first + notes[kept]] * width + place[kept], return_counts=True)
+            rows = np.searchsorted(
+                cells, width * np.arange(passage[first], passage[first + len(block) - 1] + 2)
+            )
+            found.append((counts.astype(np.float32), (cells % width).astype(np.int32), passage[first], rows))
+        sizes = np.zeros(len(bounds), np.int32)
+        for _, _, row, rows in found:
+            sizes[row + 1 : row + len(rows)] += np.diff(rows)
+        counts, places = (np.concatenate([part[i] for part in found]) for i in (0, 1))
+        counted = sparse.csr_array(
+            (counts, places, sizes.cumsum(dtype=np.int32)), shape=(len(bounds) - 1, width)
         )
+        counted.sum_duplicates()  # of a passage that lies in two blocks
+        return counted
 
     def weigh(self, counts: Any) -> Any:
         """Square roots times rarity, with each family scaled to length one, so that none outvotes another."""

@@ -132,7 +132,7 @@ def _try_attributing(model: PerformerModel) -> None:
         raise damaged("it needs two performers or more, each named once")
     for grid in (0.001, 0.1):  # some scorers have a part for each fidelity
         probe = _probe(grid)
-        evidence, heard = Hearing.of(probe.struck, model.scorer).each()
+        evidence, heard = Hearing.of(probe.struck, model.scorer).together()
         scores, cues = model.scorer.score(evidence)
         if scores.shape[1:] != (len(model.performers),):
             raise damaged(f"it names {len(model.performers)} performers, but scores {scores.shape[-1]}")
