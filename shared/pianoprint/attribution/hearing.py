@@ -36,7 +36,7 @@ class Hearing:
         return cls(hearer.listen(performance, bounds), start, end, np.diff(bounds), on_grid(performance))
 
     def scores(self, scorer: Scorer) -> Floats:
-        """Of every passage alone, a few at a time, so that a long tape needs little more than its evidence."""
+        """Of every passage alone. They are scored a few at a time, to keep a long tape's memory low."""
         firsts = range(0, len(self.notes), PASSAGES_AT_ONCE)
         parts = (
             [self.evidence] if len(firsts) == 1 else (self.evidence[i : i + PASSAGES_AT_ONCE] for i in firsts)
