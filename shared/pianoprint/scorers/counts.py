@@ -35,25 +35,20 @@ class Vocabulary:
 
     def count(self, performance: Performance, bounds: NDArray[np.int64]) -> Any:
         """Sparse counts, of shape (passages, columns)."""
-        width, found = len(self.columns), []
-        passage = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+        width, passages = len(self.columns), len(bounds) - 1
+        passage = np.repeat(np.arange(passages), np.diff(bounds))
+        counts, places, row_starts = [], [], np.zeros(passages + 1, np.int32)
         for first in range(0, len(performance), NOTES_AT_ONCE):
             block = performance[first : first + NOTES_AT_ONCE]
             columns, notes = habit_columns(block, touch=self._last_family >= GRID_FAMILIES)
             place = self._places.take(columns, mode="clip")
             kept = place >= 0
-            cells, counts = np.unique(passage[first + notes[kept]] * width + place[kept], return_counts=True)
-            rows = np.searchsorted(
-                cells, width * np.arange(passage[first], passage[first + len(block) - 1] + 2)
-            )
-            found.append((counts.astype(np.float32), (cells % width).astype(np.int32), passage[first], rows))
-        sizes = np.zeros(len(bounds), np.int32)
-        for _, _, row, rows in found:
-            sizes[row + 1 : row + len(rows)] += np.diff(rows)
-        counts, places = (np.concatenate([part[i] for part in found]) for i in (0, 1))
-        counted = sparse.csr_array(
-            (counts, places, sizes.cumsum(dtype=np.int32)), shape=(len(bounds) - 1, width)
-        )
+            cells, times = np.unique(passage[first + notes[kept]] * width + place[kept], return_counts=True)
+            counts.append(times.astype(np.float32))
+            places.append((cells % width).astype(np.int32))
+            row_starts += np.searchsorted(cells, width * np.arange(passages + 1))
+        stored = (np.concatenate(counts), np.concatenate(places), row_starts)
+        counted = sparse.csr_array(stored, shape=(passages, width))
         counted.sum_duplicates()  # of a passage that lies in two blocks
         return counted
 
