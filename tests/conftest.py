@@ -16,6 +16,10 @@ import pytest
 from hypothesis import settings
 
 import pianoprint  # noqa: F401  (turns off the telemetry of BentoML and ONNX Runtime)
+from pianoprint.settings import Settings
+from pianoprint.store.registry import Registry
+from pianoprint_workers.recipes import find_recipe
+from pianoprint_workers.recipes.run import Run
 
 ROOT = Path(__file__).parent.parent
 SERVE = (
@@ -196,3 +200,15 @@ def redis_server(tmp_path_factory):
         pytest.skip("redis-server is not installed")
     with Redis(tmp_path_factory.mktemp("redis")) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def make(home, tmp_path_factory):
+    """Trains a model and publishes it in the test module's own `home`."""
+
+    def make(name, recipe, corpus, **options):
+        run = Run(corpus, tmp_path_factory.mktemp("work"), Settings(home=home))
+        Registry(home).publish(name, find_recipe(recipe).make(run, options))
+        return Registry(home).load(name)
+
+    return make

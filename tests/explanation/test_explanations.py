@@ -30,8 +30,6 @@ from pianoprint.store.corpora import Corpora
 from pianoprint.store.folder import write_model
 from pianoprint.store.registry import Registry
 from pianoprint_services.cli import main
-from pianoprint_workers.recipes import find_recipe
-from pianoprint_workers.recipes.run import Run
 
 DOMAINS = ["melody", "harmony", "rhythm", "dynamics"]
 MARKUP = "<b>AC/DC</b> & Co"  # Player 0
@@ -52,16 +50,6 @@ def corpus(tmp_path_factory):
     with (folder / "list.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("path", "performer", "title"), *rows])
     return folder
-
-
-@pytest.fixture(scope="module")
-def make(home, tmp_path_factory):
-    def make(name, recipe, corpus, **options):
-        run = Run(corpus, tmp_path_factory.mktemp("work"), Settings(home=home))
-        Registry(home).publish(name, find_recipe(recipe).make(run, options))
-        return Registry(home).load(name)
-
-    return make
 
 
 @pytest.fixture(scope="module")

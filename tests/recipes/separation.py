@@ -3,7 +3,8 @@
 import numpy as np
 from synthetic import play
 
-from pianoprint.features.slots import ONSET_GRID, onset_slots
+from pianoprint.features.slots import onset_slots
+from pianoprint.performance.fidelity import ONSET_GRID
 from pianoprint.performance.notes import Performance
 
 

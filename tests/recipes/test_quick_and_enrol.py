@@ -6,25 +6,13 @@ from synthetic import play, write_corpus
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.errors import InputError
 from pianoprint.performance.recording import Recording
-from pianoprint.settings import Settings
 from pianoprint.store.registry import Registry
 from pianoprint_workers.recipes import find_recipe
-from pianoprint_workers.recipes.run import Run
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     return tmp_path_factory.mktemp("home")
-
-
-@pytest.fixture(scope="module")
-def make(home, tmp_path_factory):
-    def make(name, recipe, corpus, **options):
-        run = Run(corpus, tmp_path_factory.mktemp("work"), Settings(home=home))
-        Registry(home).publish(name, find_recipe(recipe).make(run, options))
-        return Registry(home).load(name)
-
-    return make
 
 
 @pytest.fixture(scope="module")

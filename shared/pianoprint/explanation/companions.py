@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pianoprint.attribution.calibration import Floats
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers import Floats
 from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.multi_input import DOMAINS
 from pianoprint.store.folder import Arrays

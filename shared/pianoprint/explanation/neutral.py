@@ -6,8 +6,8 @@ import numpy as np
 
 from pianoprint.features.habits import Domain
 from pianoprint.features.melody import skyline
-from pianoprint.features.slots import ONSET_GRID, onset_slots
-from pianoprint.performance.fidelity import on_grid
+from pianoprint.features.slots import onset_slots
+from pianoprint.performance.fidelity import ONSET_GRID, on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.runs import run_starts
 

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pianoprint.features.slots import ONSET_GRID, onset_slots
-from pianoprint.performance.fidelity import on_grid
+from pianoprint.features.slots import onset_slots
+from pianoprint.performance.fidelity import CHORD_GAP, ONSET_GRID, on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.runs import run_starts
 
@@ -20,7 +20,6 @@ Ints = NDArray[np.int64]
 FAMILY_BITS = 15
 GRID_FAMILIES = 27  # these come first, and need neither fine timing nor velocity
 MIDDLE_C = 60  # roughly where the hands divide
-CHORD_GAP = 0.036  # seconds: a note that follows this soon belongs to the same chord
 
 
 @dataclass(frozen=True)

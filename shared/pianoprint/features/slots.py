@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pianoprint.performance.cleanup import TOLERANCE
+from pianoprint.performance.fidelity import ONSET_GRID
 from pianoprint.performance.notes import Performance
-
-ONSET_GRID = 0.1  # seconds: about a triplet eighth at 200 bpm, so a spread chord lands in one slot
 
 
 def onset_slots(performance: Performance) -> NDArray[np.int64]:

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.attribution.calibration import Floats
 from pianoprint.errors import InputError
 from pianoprint.performance.notes import Performance
 from pianoprint.store.folder import ModelFolder
@@ -14,7 +15,6 @@ from pianoprint.store.folder import ModelFolder
 # A NumPy or SciPy sparse array with a row for each passage. Rows add up: the sum of some rows is the evidence
 # of those passages heard together, so any part of a recording can be scored without listening again.
 Evidence = Any
-Floats = NDArray[np.floating[Any]]
 
 KINDS = {
     "notes": "pianoprint.scorers.notes",

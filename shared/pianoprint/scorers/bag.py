@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pianoprint.attribution.calibration import Floats
 from pianoprint.features.bag import bag_of
 from pianoprint.features.usage import key_columns
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers import Evidence, Floats
+from pianoprint.scorers import Evidence
 from pianoprint.scorers.graphs import Graph
 from pianoprint.store.folder import ModelFolder
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pianoprint.scorers.signatures import Floats
+from pianoprint.scorers.encoder import Floats
 from pianoprint.store.folder import Arrays
 
 CUES = 2

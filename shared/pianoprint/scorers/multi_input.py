@@ -13,10 +13,11 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.attribution.calibration import Floats
 from pianoprint.errors import InputError
 from pianoprint.features.habits import Domain
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers import Evidence, Floats
+from pianoprint.scorers import Evidence
 from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.graphs import Graph
 from pianoprint.scorers.rolls import Network, clips, log_mean, votes, without_cues

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pianoprint.scorers.signatures import Floats
+from pianoprint.scorers.encoder import Floats
 
 NEWCOMERS = "newcomers.npz"
 

@@ -10,9 +10,10 @@ from scipy import sparse
 from pianoprint.attribution.calibration import conditions
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers.counts import Vocabulary
+from pianoprint.scorers.encoder import Floats
 from pianoprint.scorers.linear import CUES, Description, Linear
 from pianoprint.scorers.newcomers import NEWCOMERS, Newcomers
-from pianoprint.scorers.signatures import GALLERY, Floats, Signatures, unit
+from pianoprint.scorers.signatures import GALLERY, Signatures, unit
 from pianoprint.store.folder import Arrays, ModelFolder
 
 LINEAR = "linear.npz"

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from pianoprint.features.slots import ONSET_GRID, onset_slots
+from pianoprint.attribution.calibration import Floats
+from pianoprint.features.slots import onset_slots
+from pianoprint.performance.fidelity import ONSET_GRID
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers import Floats
 from pianoprint.scorers.graphs import Graph
 from pianoprint.scorers.linear import CUES
 from pianoprint.store.folder import ModelFolder

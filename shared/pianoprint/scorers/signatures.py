@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pianoprint.scorers.counts import Vocabulary
-from pianoprint.scorers.encoder import Encoder
+from pianoprint.scorers.encoder import Encoder, Floats
 from pianoprint.store.folder import Arrays, ModelFolder
 
 WHITENING = "whitening.npz"
@@ -18,7 +17,6 @@ GALLERY = "gallery.npz"  # "signatures": each performer's mean signature
 TOUCH_WEIGHT = (
     1.25  # against the towers: they learn to ignore some of what marks a performer whom they never met
 )
-Floats = NDArray[np.float32]
 
 
 def unit(vectors: Floats) -> Floats:

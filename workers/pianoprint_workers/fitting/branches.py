@@ -11,8 +11,8 @@ from pianoprint.features.habits import GRID_FAMILIES, habits
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers.counts import Vocabulary
+from pianoprint.scorers.encoder import Floats
 from pianoprint.scorers.multi_input import DOMAINS
-from pianoprint.scorers.signatures import Floats
 from pianoprint_workers.fitting.ridge import choose_vocabulary, gram_of
 
 HABITS = 70_000  # before those that mix domains are dropped; twice as many gain nothing

@@ -10,10 +10,10 @@ from scipy import linalg, sparse
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+from pianoprint.attribution.calibration import Floats
 from pianoprint.explanation.companions import Companions
 from pianoprint.features.habits import GRID_FAMILIES
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers import Floats
 from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.multi_input import DOMAINS
 from pianoprint_workers.fitting.branches import BALANCE, domain_vocabulary

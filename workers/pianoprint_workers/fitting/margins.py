@@ -4,14 +4,12 @@ Features far outnumber recordings, so the weights are sought as a mixture of the
 number for each. The optimum is liblinear's, which also penalises the intercept.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 
-Floats = NDArray[np.floating[Any]]
+from pianoprint.attribution.calibration import Floats
 
 TOLERANCE = 0.01  # the gradient's length over the weights', which bounds their relative error
 MOST_STEPS, MOST_DIRECTIONS, MOST_HALVINGS = 60, 50, 12

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from pianoprint.scorers.encoder import Floats
 from pianoprint.scorers.notes import Opinions
-from pianoprint.scorers.signatures import Floats
 
 USUAL_SAY = 2.0  # as a log: the fit starts here, and is drawn back here when there are few trials
 

@@ -14,8 +14,8 @@ from scipy import linalg, sparse
 from pianoprint.features.habits import FAMILY_BITS, GRID_FAMILIES, habit_columns
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers.counts import Vocabulary
+from pianoprint.scorers.encoder import Floats
 from pianoprint.scorers.linear import Description, Linear
-from pianoprint.scorers.signatures import Floats
 
 PENALTY = 0.05
 COLUMNS_AT_ONCE = 4096

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from pianoprint.performance.fidelity import ONSET_GRID
 from pianoprint_workers.networks.rolls import KEYS, SLOTS, frame_of, key_of, piano_roll
 from pianoprint_workers.networks.tower import Block, convolution
-from pianoprint_workers.networks.views import GRID
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,9 @@ class Compact(nn.Module):
         """(clips, notes, 4) to (clips, width)."""
         shape, clips, steps = self.shape, notes.shape[0], -(-self.slots // self.shape.stride)
         key, real = key_of(notes).long(), (notes[..., 3] > 0).float()
-        slot = frame_of(notes[..., 0], GRID).clamp(0, self.slots - 1).long()
+        slot = frame_of(notes[..., 0], ONSET_GRID).clamp(0, self.slots - 1).long()
         struck = notes.new_zeros((clips, self.slots * KEYS)).scatter_add(1, slot * KEYS + key, real)
-        held = piano_roll(notes, GRID, self.slots)[:, 0].transpose(1, 2)
+        held = piano_roll(notes, ONSET_GRID, self.slots)[:, 0].transpose(1, 2)
         roll = torch.stack((struck.clamp(max=1).reshape(held.shape), held), dim=3)
         roll = functional.pad(roll, (0, 0, shape.reach, shape.reach, shape.span, shape.span))
 

@@ -7,11 +7,11 @@ note of velocity 0 is padding. Rolls have shape (clips, channels, keys, frames).
 import torch
 from torch import Tensor, nn
 
-from pianoprint_workers.networks.views import GRID
+from pianoprint.performance.fidelity import ONSET_GRID
 
 LOWEST, KEYS = 21, 88
 SECONDS, FRAME = 30.0, 0.01
-FRAMES, SLOTS = round(SECONDS / FRAME), round(SECONDS / GRID)
+FRAMES, SLOTS = round(SECONDS / FRAME), round(SECONDS / ONSET_GRID)
 EDGE = 5e-5  # seconds: a time half way between two frames goes to the later, as with onset slots
 SMALLEST_CHORD = 3
 DRAWS = 4096  # random keys, which repeat only in a clip of more notes than anyone can play
@@ -64,7 +64,7 @@ class DomainRolls(nn.Module):
     def forward(self, notes: Tensor) -> Tensor:
         key, velocity = key_of(notes), notes[..., 3]
         real = (velocity > 0).float()
-        slot = frame_of(notes[..., 0], GRID).clamp(0, SLOTS - 1).long()
+        slot = frame_of(notes[..., 0], ONSET_GRID).clamp(0, SLOTS - 1).long()
         empty = notes.new_zeros((notes.shape[0], SLOTS))
         size = empty.scatter_add(1, slot, real)
         struck, chord = (size > 0).float(), (size >= SMALLEST_CHORD).float()

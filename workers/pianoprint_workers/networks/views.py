@@ -10,8 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-GRID = 0.1  # seconds: the paper's onset slot, and all the timing that a coarse transcription has
-CHORD_GAP = 0.036  # seconds: a note that follows this soon belongs to the same chord
+from pianoprint.performance.fidelity import CHORD_GAP, ONSET_GRID
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def pitch_traits(chords: Chords) -> list[Trait]:
 
 def in_slots(notes: Tensor) -> Chords:
     """Chords by onset slot, with times counted in slots."""
-    snapped = torch.cat((torch.floor(notes[..., :2] / GRID + 0.5), notes[..., 2:]), dim=2)
+    snapped = torch.cat((torch.floor(notes[..., :2] / ONSET_GRID + 0.5), notes[..., 2:]), dim=2)
     return Chords(snapped, snapped[..., 0] > previous(snapped[..., 0]))
 
 

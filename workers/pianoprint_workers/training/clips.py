@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pianoprint.performance.fidelity import ONSET_GRID
 from pianoprint_workers.networks.rolls import KEYS, LOWEST, frame_of
-from pianoprint_workers.networks.views import GRID
 from pianoprint_workers.training.packed import TICK, PackedCorpus
 
 AUGMENTED = 0.5  # of the clips
@@ -76,18 +76,23 @@ class Clips:
         gap, duration, pitch, velocity = self._notes[index].unbind(2)
         onset, coarse = gap.cumsum(dim=1) - gap[:, :1], self._coarse[chosen, None] > 0
         # Stretched as it is, a grid would round to a regular limp, so each slot is first given a likely time.
-        slot = frame_of(onset, GRID).clamp(max=round(2 * self._seconds / GRID)).long()
-        nudge = within(0.35 * GRID, round(2 * self._seconds / GRID) + 1).gather(1, slot)
+        slot = frame_of(onset, ONSET_GRID).clamp(max=round(2 * self._seconds / ONSET_GRID)).long()
+        nudge = within(0.35 * ONSET_GRID, round(2 * self._seconds / ONSET_GRID) + 1).gather(1, slot)
         stretch = 1 + within(STRETCH)
-        onset = torch.where(coarse, onset + nudge, onset + (uniform() - 0.5) * GRID * self._augment) * stretch
+        onset = (
+            torch.where(coarse, onset + nudge, onset + (uniform() - 0.5) * ONSET_GRID * self._augment)
+            * stretch
+        )
         offset = onset + duration * stretch
         pitch = pitch + torch.round(within(SEMITONES + 0.5))
         velocity = (velocity + torch.round(within(VELOCITY + 0.5, len(self._place)))).clamp(1, 127)
 
         coarse = coarse | (uniform() < self._coarsened)
-        snapped = frame_of(onset, GRID) * GRID
-        offset = torch.where(coarse, torch.maximum(frame_of(offset, GRID) * GRID, snapped + GRID), offset)
+        snapped = frame_of(onset, ONSET_GRID) * ONSET_GRID
+        offset = torch.where(
+            coarse, torch.maximum(frame_of(offset, ONSET_GRID) * ONSET_GRID, snapped + ONSET_GRID), offset
+        )
         onset, velocity = torch.where(coarse, snapped, onset), torch.where(coarse, 64.0, velocity)
-        kept = (self._place < self._size[chosen, None]) & (snapped < self._seconds - GRID / 2)
+        kept = (self._place < self._size[chosen, None]) & (snapped < self._seconds - ONSET_GRID / 2)
         kept &= (pitch >= LOWEST) & (pitch < LOWEST + KEYS)
         return torch.stack((onset, offset, pitch, velocity * kept), dim=2)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pianoprint_workers.networks.views import GRID
+from pianoprint.performance.fidelity import ONSET_GRID
 from pianoprint_workers.training.packed import PackedCorpus
 
 SPARE = 1.5  # notes drawn for each note kept, so that a crop is still full after notes are dropped
@@ -78,15 +78,15 @@ class Crops:
         # A coarse take is either left on its grid, or each slot is given back a plausible time before
         # stretching.
         on_grid = coarse & (uniform() < 0.5)
-        slot = torch.round(onset / GRID)
+        slot = torch.round(onset / ONSET_GRID)
         nudge = torch.frac(torch.sin(slot * 12.9898 + uniform() * 100).abs() * 437.585) - 0.5
         shaken = onset + torch.randn_like(onset) * uniform() * change.jitter
-        onset = torch.where(coarse, (slot + 0.7 * nudge) * GRID, shaken)
+        onset = torch.where(coarse, (slot + 0.7 * nudge) * ONSET_GRID, shaken)
         stretch = torch.exp(within(change.stretch))
         as_trio = ~trio & (uniform() < change.as_trio)
         held = duration * stretch * torch.exp(within(change.release) + within(change.release / 2, drawn))
         held = torch.where(as_trio & (held > 0.15), 0.15 * (held / 0.15) ** (0.5 + 0.4 * uniform()), held)
-        onset = torch.where(on_grid, slot * GRID, onset * stretch + uniform() * GRID)
+        onset = torch.where(on_grid, slot * ONSET_GRID, onset * stretch + uniform() * ONSET_GRID)
         offset = onset + torch.where(on_grid, duration, held)
 
         dropped = uniform(drawn) < uniform() * change.missing

@@ -20,12 +20,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pianoprint.errors import InputError
+from pianoprint.performance.fidelity import ONSET_GRID
 from pianoprint_workers.networks.compact import Compact, CompactShape
 from pianoprint_workers.networks.crnn import Crnn
 from pianoprint_workers.networks.domains import Fusion, MultiInput, RollBranches
 from pianoprint_workers.networks.resnet import ResNet
 from pianoprint_workers.networks.rolls import SECONDS, SLOTS, piano_roll
-from pianoprint_workers.networks.views import GRID
 from pianoprint_workers.training.clips import Clips
 from pianoprint_workers.training.holdout import hold_out
 from pianoprint_workers.training.loop import Schedule, best_device, optimise, save
@@ -173,7 +173,7 @@ def _fit(
         report(name, done, step * plan.batch / clips.in_epoch, loss)
 
     for part in compact:
-        part.slots = round(seconds / GRID)
+        part.slots = round(seconds / ONSET_GRID)
     steps, spent = optimise(network, loss_of_batch, schedule, checkpoint=checkpoint, progress=progress)
     for part in compact:
         part.slots = SLOTS
