@@ -10,6 +10,11 @@ Confidence = Literal["high", "medium", "low", "none"]
 class Ranked(BaseModel):
     performer: str
     probability: float = Field(description="Among the performers ranked: the model's, or the shortlist.")
+    overall: float | None = Field(
+        default=None,
+        description="The probability among all the model's performers, whatever the shortlist. "
+        "Null in an answer stored by 0.2.0, which did not record it.",
+    )
 
 
 class Segment(BaseModel):
@@ -17,6 +22,7 @@ class Segment(BaseModel):
     end: float
     performer: str = Field(description="Who plays the stretch that this segment lies in.")
     probability: float = Field(description="Of that performer, from this segment alone.")
+    overall: float | None = Field(default=None, description="The same among all the model's performers.")
 
 
 class ModelVersion(BaseModel):

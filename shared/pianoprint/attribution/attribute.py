@@ -54,7 +54,8 @@ def attribute_recording(
     hearing, scores, cues = Hearing.scored(notes, model.scorer)
     [verdict] = judge(model, scores[-1:], cues[-1:], conditions(len(notes), hearing.coarse), shortlist)
     scores, heard = scores[:-1], conditions(hearing.notes, hearing.coarse)
-    players = players_of(model, hearing, model.calibration.log_probabilities(scores, heard), shortlist)
+    overall = model.calibration.log_probabilities(scores, heard)
+    players = players_of(model, hearing, overall, shortlist)
 
     if too_short(len(notes), notes.seconds):
         verdict = replace(verdict, certainty=0.0)
@@ -68,7 +69,11 @@ def attribute_recording(
         reasons = doubts(model, verdict, model.calibration.level(verdict.certainty), len(notes))
     confidence = model.calibration.level(verdict.certainty)
     ranking = [
-        Ranked(performer=model.performers[place], probability=round(float(probability), 6))
+        Ranked(
+            performer=model.performers[place],
+            probability=round(float(probability), 6),
+            overall=round(float(verdict.overall[place]), 6),
+        )
         for place, probability in zip(verdict.order[:top], verdict.probabilities, strict=False)
     ]
     chances = np.zeros(scores.shape)
@@ -80,7 +85,9 @@ def attribute_recording(
         reasons=reasons,
         mixed=bool(players),
         ranking=ranking,
-        segments=_segments(model, hearing, chances, players or [(slice(0, len(scores)), verdict)]),
+        segments=_segments(
+            model, hearing, chances, np.exp(overall), players or [(slice(0, len(scores)), verdict)]
+        ),
         model=ModelVersion(name=model.name, version=model.version),
         input=Input(sha256=recording.sha256, notes=len(notes), seconds=round(notes.seconds, 3)),
         warnings=recording.warnings,
@@ -95,13 +102,16 @@ def shortlist_of(model: PerformerModel, candidates: Sequence[str]) -> NDArray[np
     )
 
 
-def _segments(model: PerformerModel, hearing: Hearing, chances: Floats, players: Stretches) -> list[Segment]:
+def _segments(
+    model: PerformerModel, hearing: Hearing, chances: Floats, overall: Floats, players: Stretches
+) -> list[Segment]:
     return [
         Segment(
             start=round(float(hearing.start[i]), 3),
             end=round(float(hearing.end[i]), 3),
             performer=model.performers[verdict.order[0]],
             probability=round(float(chances[i, verdict.order[0]]), 6),
+            overall=round(float(overall[i, verdict.order[0]]), 6),
         )
         for span, verdict in players
         for i in range(span.start, span.stop)

@@ -19,6 +19,7 @@ CLOSE = 0.25  # the second's probability against the first's
 class Verdict:
     order: NDArray[np.int64]  # the shortlist, best first
     probabilities: Floats  # in that order, among the shortlist
+    overall: Floats  # of everyone that the model knows, in its order
     certainty: float
     nearest: int  # of everyone that the model knows
     trio: bool
@@ -32,12 +33,14 @@ def judge(
     orders = shortlist[np.argsort(-scores[:, shortlist], axis=1, kind="stable")]
     ranked = np.take_along_axis(scores, orders, axis=1)
     probabilities = np.exp(model.calibration.log_probabilities(ranked, heard))
+    overall = np.exp(model.calibration.log_probabilities(scores, heard))
     certainty = model.calibration.certainty(scores, orders[:, 0], heard, cues)
     unlike = cues[:, 0] > model.calibration.strangest
     return [
         Verdict(
             order=orders[row],
             probabilities=probabilities[row],
+            overall=overall[row],
             certainty=0.0 if unlike[row] else float(certainty[row]),
             nearest=int(scores[row].argmax()),
             trio=bool(cues[row, 1] > LIKELY_TRIO),
