@@ -15,11 +15,24 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _LATIN = re.compile("[\u00c0-\u02ff]")
 _GENERATION = re.compile(r"(?<=[^\s,])[\s,]+(jr|sr|jnr|snr|ii|iii|iv)\b\.?(?=\s*(?:,|$))")
 _LIFE_DATES = re.compile(r"[\s,(]\d{4}\s*[-\u2013]\s*(?:\d{4})?\)?\.?$")
-_BETWEEN_NAMES = re.compile(r"[;|/\r\n\t]| (?:or|and|&) ", re.IGNORECASE)
+# "Count Basie and His Orchestra" is one name, and "n/a" is not two.
+_BETWEEN_NAMES = re.compile(
+    r"[;|\r\n\t]|(?<!\bn)/|/(?!a\b)| (?:or|and|&) (?!(?:his|her|their) )", re.IGNORECASE
+)
 _AFTER_NAME = re.compile(
     r"(?:jr|sr|jnr|snr|ii|iii|iv)\.?|\(?\d{4} ?[-\u2013] ?(?:\d{4})?\)?\.?", re.IGNORECASE
 )
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[\W_]+(?=\d)")
+_UNKNOWN = (
+    r"un(?:known|identified|attributed|credited|named)|not (?:known|identified)|anon(?:ymous|yme?)?"
+    r"|none|null|n/?a|s\.n|n\.n|tb[cd]|unbekannt|inconnue?|desconocid[oa]|sconosciut[oa]|onbekend"
+    r"|various|several|multiple|others?|et al|misc(?:ellaneous)?|v\.a|diverse?|verschiedene|varios|vari"
+)
+_ROLE = r"(?:piano|pianists?|performers?|artist[aeis]*|musicians?|players?|interpreten)"
+_NOBODY = re.compile(rf"\W*(?:(?:{_ROLE}\W+)?(?:{_UNKNOWN})(?:\W+{_ROLE})?\W*|{_ROLE}\W*)?", re.IGNORECASE)
+_PLAYS_PIANO = re.compile(
+    r"(?:\s*[(\[](?:piano|pianist|pf|p)\.?[)\]]|,\s*(?:piano|pianist|performer)\b\.?)", re.I
+)
 
 
 @lru_cache(maxsize=1024)
@@ -54,7 +67,7 @@ def split_names(cell: str) -> list[str]:
     for stretch in listed:
         surname = False  # whether the last name still lacks its given name
         for place, part in enumerate(parts := [part.strip() for part in stretch.split(",") if part.strip()]):
-            last_word = place == len(parts) - 1 and " " not in part
+            last_word = " " not in part and all(map(_AFTER_NAME.fullmatch, parts[place + 1 :]))
             if place and _AFTER_NAME.fullmatch(part):
                 names[-1] += f", {part}"
             elif surname or (place and last_word):
@@ -64,6 +77,26 @@ def split_names(cell: str) -> list[str]:
                 names.append(part)
                 surname = " " not in part
     return names
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether the text stands in for a name: "Unknown", "Various artists", "n/a", "?", or nothing at all."""
+    return _NOBODY.fullmatch(text) is not None
+
+
+def names_in(label: str) -> list[str]:
+    """The performers that a catalogue's label or a reviewer's text names, once each and as spelled there.
+
+    >>> names_in("McCoy Tyner (piano); Arriale, Lynne; unknown"), names_in("Various artists")
+    (['McCoy Tyner', 'Arriale, Lynne'], [])
+    """
+    if is_placeholder(label):
+        return []
+    found: dict[str, str] = {}
+    for name in split_names(_PLAYS_PIANO.sub("", label)):
+        if not is_placeholder(name):
+            found.setdefault(name_key(name), " ".join(name.split()))
+    return list(found.values())
 
 
 def inverted(name: str) -> str:
