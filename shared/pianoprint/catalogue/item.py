@@ -1,15 +1,15 @@
 """One row of a catalogue, with what the model and a reviewer made of it. Exports are written from these."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from pianoprint.attribution.answer import Attribution
 
 Status = Literal["waiting", "attributed", "failed", "no-file"]
 Finding = Literal["agrees", "doubts", "unsure", "unknown"]
-Action = Literal["accepted", "rejected", "corrected"]
+Action = Literal["accepted", "rejected", "corrected", "kept"]
 
 
 class Listed(BaseModel):
@@ -35,15 +35,39 @@ class Audit(BaseModel):
     reason: str
 
 
-class Decision(BaseModel):
-    """A person's word on the model's suggestion."""
-
-    action: Action
-    performer: str | None = Field(description="Who plays, by this decision. Null where it only rejects.")
+class Performer(BaseModel):
+    name: str
     uri: str | None = None
+
+
+class Word(BaseModel):
+    """What a reviewer said of a row. Give either `performers` or `performer`: the other follows."""
+
+    performers: list[Performer] = Field(default=[], description="Who plays. Empty where it only rejects.")
+    performer: str | None = Field(default=None, description='Their names, with "; " between them.')
+    uri: str | None = Field(default=None, description="The performer's, where there is only one.")
+    rejected: str | None = Field(default=None, description="The suggestion that `rejected` turned down.")
     note: str = ""
     reviewer: str
     time: datetime
+
+    @model_validator(mode="after")
+    def _name_both_ways(self) -> Self:
+        if self.performers:
+            self.performer = "; ".join(performer.name for performer in self.performers)
+            if len(self.performers) == 1:
+                self.uri = self.performers[0].uri
+        elif self.performer:
+            # 0.2.0 stored only the text. Its URI cannot be told to be one person's among several.
+            names = [name.strip() for name in self.performer.split(";") if name.strip()]
+            self.performers = [Performer(name=name, uri=None if names[1:] else self.uri) for name in names]
+        return self
+
+
+class Decision(Word):
+    """A person's word on the model's suggestion. `kept` upholds the catalogue's label."""
+
+    action: Action
 
 
 class Item(BaseModel):
@@ -58,3 +82,5 @@ class Item(BaseModel):
     same_as: list[int] = Field(default=[], description="The numbers of other rows with this performance.")
     attention: float = Field(default=0, description="From 0 to 1: how much the row deserves a look.")
     decision: Decision | None = None
+    note: str = Field(default="", description="The decision's note, or one left on an undecided row.")
+    revision: int = Field(default=0, description="How often reviewers have changed the row.")
