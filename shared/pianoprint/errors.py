@@ -15,3 +15,7 @@ class LimitError(InputError):
 
 class NotFoundError(InputError):
     """A name that refers to nothing."""
+
+
+class ConflictError(InputError):
+    """A change that would undo someone's work unasked."""

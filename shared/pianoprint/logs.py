@@ -9,6 +9,7 @@ from typing import Any
 from pythonjsonlogger.json import JsonFormatter
 
 from pianoprint.settings import Settings
+from pianoprint.terminal import PlainFormatter
 
 PACKAGES = ("pianoprint", "pianoprint_workers", "pianoprint_services")
 
@@ -25,7 +26,7 @@ def configure_logging(settings: Settings, *, service: str) -> None:
     structured = is_structured(settings)
     handler = logging.StreamHandler()
     handler.setFormatter(
-        _Lines(service) if structured else logging.Formatter("%(asctime)s %(levelname)s %(message)s")
+        _Lines(service) if structured else PlainFormatter("%(asctime)s %(levelname)s %(message)s")
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)

@@ -78,7 +78,7 @@ def test_archive_is_audited_reviewed_exported_and_deleted(server, reference):
     hers = '<record><controlfield tag="001">002</controlfield></record>'
     assert "Tatum, Art" in http.post(f"{url}/results?format=marcxml", content=hers).text
     assert http.post(f"{url}/results", content="<record").status_code == 422
-    assert [http.delete(url).status_code, http.get(url).status_code] == [204, 404]
+    assert [http.delete(f"{url}?discard_decisions=true").status_code, http.get(url).status_code] == [204, 404]
 
 
 @pytest.mark.parametrize(
@@ -138,5 +138,5 @@ def test_command_line_works_alone_and_keeps_the_model_that_it_was_given(tmp_path
     run("batches", "export", batch, "-o", sheet, status=1)
     run("batches", "export", batch, "-o", out := tmp_path / "out.csv")
     assert out.read_text("utf-8-sig").splitlines()[1].startswith("a.mid,Ann Lee,")
-    run("batches", "delete", batch)
+    run("batches", "delete", batch, "--yes")
     assert run("batches", "--format", "json") == ""

@@ -240,7 +240,7 @@ def stored(tmp_path):
 def test_a_failed_upload_leaves_the_old_corpus_and_nothing_else(tmp_path, corpora, files, cause):
     before = stored(tmp_path)
     with pytest.raises(InputError) as refusal:
-        corpora.put("mine", zipped(tmp_path / "bad.zip", files))
+        corpora.put("mine", zipped(tmp_path / "bad.zip", files), replace=True)
     assert refusal.value.cause == cause
     assert stored(tmp_path) == before
     assert [(c.name, c.recordings, c.performers) for c in corpora.list()] == [("Mine", 6, 2)]
@@ -257,7 +257,8 @@ def test_a_header_that_understates_a_size_is_not_believed(tmp_path, corpora):
 
 def test_a_pinned_corpus_outlasts_its_name_until_it_is_released(tmp_path, corpora):
     first, pinned = corpora.describe("mine").sha256, corpora.pin("mine", "job/1")
-    assert corpora.put("mine", zipped(tmp_path / "more.zip", TWO | {"Bo/9.mid": take(99)})).sha256 != first
+    more = zipped(tmp_path / "more.zip", TWO | {"Bo/9.mid": take(99)})
+    assert corpora.put("mine", more, replace=True).sha256 != first
     corpora.delete("mine")
     assert corpora.pin("mine", "job/1") == pinned
     assert imported(pinned).sha256 == first

@@ -304,7 +304,7 @@ def test_a_server_keeps_corpora_and_says_when_its_disk_is_full(start_server):
     assert http.put("/v1/corpora/tapes", files={"file": corpus_zip(500_000)}).json()["recordings"] == 6
     before = sorted(server.home.glob("corpora/**/*"))
     for body, status in ((corpus_zip(2_000_000), 507), (corpus_zip(3_000_000), 413), (b"no", 422)):
-        response = http.put("/v1/corpora/tapes", content=body)
+        response = http.put("/v1/corpora/tapes?replace=true", content=body)
         assert response.status_code == status
         assert str(server.home) not in response.text
     assert sorted(server.home.glob("corpora/**/*")) == before

@@ -419,8 +419,6 @@ def test_every_page_fits_a_phone(page, batch):
 
 
 def test_a_key_is_asked_for_and_names_the_reviewer(page, site, batch):
-    """Last in this file, since the server needs a key from here on."""
-
     def add_key(name, *scopes):
         return site.http.post("/v1/keys", json={"name": name, "scopes": scopes}).json()["key"]
 
@@ -428,9 +426,9 @@ def test_a_key_is_asked_for_and_names_the_reviewer(page, site, batch):
         page.get_by_label("Key", exact=True).fill(key)
         press(page, "Sign in")
 
-    site.http.headers["Authorization"] = f"Bearer {add_key('chief', 'admin')}"
     reader = add_key("reader", "attribute")
     first, second = (add_key(name, "attribute", "curate") for name in ("Zoë", "Zoë again"))
+    page.context.clear_cookies()
     page.goto(f"/#/row?id={batch}&number=4")
     sign_in("not a key")
     expect(page.get_by_role("alert")).to_contain_text("unknown")

@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from pianoprint.errors import InputError, LimitError, NotFoundError
+from pianoprint.errors import ConflictError, InputError, LimitError, NotFoundError
 from pianoprint.jobs.job import RecordsError
 from pianoprint.store.disk import DiskFullError
 from pianoprint_services.metrics import REFUSALS
@@ -23,7 +23,7 @@ MEANINGS = {
     403: "The key lacks the scope, a server without keys was called from afar, or Host or Origin is foreign.",
     404: "There is no such model, corpus or job.",
     408: "The upload stalled.",
-    409: "The job is past that point, or a request with the same Idempotency-Key is still in hand.",
+    409: "Stored work would be lost, the job is past that point, or this Idempotency-Key is still in hand.",
     413: "The file is past a limit on bytes, notes or hours.",
     422: "The file or a query parameter cannot be used.",
     429: "The key is past its rate limit, or the job queue is full. Try again after Retry-After seconds.",
@@ -72,7 +72,8 @@ async def _refusal(_: Request, error: RefusalError) -> Response:
 
 async def _bad_input(_: Request, error: InputError) -> Response:
     status = 413 if isinstance(error, LimitError) else 404 if isinstance(error, NotFoundError) else 422
-    return problem(409 if error.cause == "too-late" else status, error.cause, str(error))
+    conflict = isinstance(error, ConflictError) or error.cause == "too-late"
+    return problem(409 if conflict else status, error.cause, str(error))
 
 
 async def _disk_full(_: Request, error: DiskFullError) -> Response:

@@ -3,12 +3,14 @@
 import atexit
 import gc
 import io
+import logging
 import sys
 from typing import Any
 
 import click
 
 from pianoprint.errors import InputError
+from pianoprint.terminal import PlainFormatter, plain, plain_lines
 from pianoprint_services.cli.attribute import attribute
 from pianoprint_services.cli.batches import batches
 from pianoprint_services.cli.charts import charts
@@ -21,7 +23,6 @@ from pianoprint_services.cli.jobs import jobs
 from pianoprint_services.cli.keys import keys
 from pianoprint_services.cli.migrate import migrate
 from pianoprint_services.cli.models import models
-from pianoprint_services.cli.output import plain
 from pianoprint_services.cli.serve import serve
 from pianoprint_services.cli.storage import storage
 from pianoprint_services.cli.study import study
@@ -36,6 +37,9 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.ClickException as error:
+            error.message = plain_lines(error.message)  # click quotes arguments as they came
+            raise
         except InputError as error:
             raise click.ClickException(plain(str(error))) from None
         except BrokenPipeError:
@@ -76,6 +80,8 @@ def main() -> None:
     """Tell who is playing a piano recording, how sure that is, and why."""
     # Collecting what the imports made, on the way out, would take a tenth of a short command's time.
     atexit.register(gc.freeze)
+    if logging.lastResort:
+        logging.lastResort.setFormatter(PlainFormatter())
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Each result leaves as it is made, in UTF-8 whatever the locale, with CSV's own line ends.
         sys.stdout.reconfigure(encoding="utf-8", newline="", line_buffering=True)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pianoprint.batches.batch import Batch
     from pianoprint.catalogue.item import Item
 
-ROW = ("row", "file", "finding", "label", "suggestion", "confidence", "same as", "decision", "remark")
+ROW = ("row", "file", "finding", "label", "suggestion", "confidence", "same as", "decision", "remark", "note")
 SUMMARY = ("id", "name", "state", "submitted")
 SHOWN = ("rows", "attributed", "failed", "no_file", "doubts", "same", "decided")
 
@@ -33,6 +33,8 @@ def say_batches(found: Sequence[Batch], output_format: str) -> None:
 
 
 def say_counts(batch: Batch) -> None:
+    if batch.warning:
+        say(batch.warning)
     model, catalogue = batch.model, batch.catalogue or "none"
     say(
         f"{batch.name or batch.id}: {batch.state}. Model {model.name} {model.version}. Catalogue: "
@@ -55,7 +57,8 @@ def say_items(items: Sequence[Item], output_format: str) -> None:
 
 
 def _summary(batch: Batch) -> list[str]:
-    counts = (f"{getattr(batch.counts, sort):,}" for sort in SHOWN)
+    cells = {sort: f"{getattr(batch.counts, sort):,}" for sort in SHOWN}
+    counts = (cells | ({"doubts": "none checked"} if batch.warning else {})).values()
     return [batch.id, batch.name, batch.state, f"{batch.created.astimezone():%Y-%m-%d %H:%M}", *counts]
 
 
@@ -70,7 +73,8 @@ def _cells(item: Item) -> list[str]:
         answer.performer if answer else None,
         answer.confidence if answer else None,
         " ".join(map(str, item.same_as)),
-        f"{decision.action} {decision.performer or ''}".strip() if decision else None,
+        f"{decision.action} {decision.performer or decision.rejected or ''}".strip() if decision else None,
         " ".join(filter(None, [*remarks, *(answer.warnings if answer else ())])),
+        item.note,
     )
     return [cell or "" for cell in cells]

@@ -6,6 +6,7 @@ import getpass
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +14,9 @@ import click
 
 from pianoprint_services.cli import options
 from pianoprint_services.cli.batch_tables import say_batches, say_counts, say_items
-from pianoprint_services.cli.corpora import say_report
+from pianoprint_services.cli.corpora import name_option, replace_option, say_report
 from pianoprint_services.cli.jobs import conclude, open_records, say_jobs
-from pianoprint_services.cli.output import remark
+from pianoprint_services.cli.output import remark, say, say_file
 from pianoprint_services.cli.records import say_records
 from pianoprint_services.cli.train import detach
 
@@ -35,7 +36,7 @@ COLUMNS = {
 SORTS = (
     "waiting attributed failed no_file no_row unlabelled agrees doubts unsure unknown same decided undecided"
 )
-ACTIONS = {"accept": "accepted", "reject": "rejected", "correct": "corrected", "withdraw": None}
+ACTIONS = {"accept": "accepted", "reject": "rejected", "correct": "corrected", "keep": "kept"}
 
 
 def _choice(words: Iterable[str]) -> click.Choice[str]:
@@ -99,6 +100,8 @@ def run(
     if (job := work_here(database, settings, job.id)).state != "succeeded":
         conclude(job, output_format)
     batch = StoredBatch(database, settings, job.id).describe()
+    if batch.warning:
+        (say if output_format == "table" else remark)(batch.warning)
     say_batches([batch], output_format)
     remark(f"`pianoprint batches show {job.id}` lists the rows, and `batches export` writes records.")
     if batch.counts.failed:
@@ -133,6 +136,8 @@ def show(batch: str, only: Only | None, order: Order, limit: int, offset: int, o
     page = stored.page(order=order, only=only or "rows", offset=offset, limit=limit)
     if output_format == "table":
         say_counts(stored.describe())
+    elif warning := stored.describe().warning:
+        remark(warning)
     say_items(page.rows, output_format)
     if len(page.rows) < page.total:
         remark(f"These are {len(page.rows):,} of {page.total:,} rows. --limit and --offset show others.")
@@ -163,14 +168,17 @@ def export(batch: str, form: str | None, records: Path | None, output: Path | No
     stored = _open(batch)
     with ExitStack() as stack:
         if records:
-            content, matched, unplaced = add_to_marc(stored, stack.enter_context(records.open("rb")))
-            remark(f"Records that match a row: {matched:,}.")
-            if unplaced:
-                remark(f"These rows name a performer, but fit no record or several: {str(unplaced)[1:-1]}.")
+            added = add_to_marc(stored, stack.enter_context(records.open("rb")))
+            content = added.content
+            remark(f"Records that match a row: {added.matched:,}.")
+            if added.unplaced:
+                remark(f"These rows name a performer, but went to no record: {str(added.unplaced)[1:-1]}.")
+            for number, why in added.conflicts.items():
+                remark(f"Row {number}: {why}")
         else:
             content = export_batch(stored, form or "csv")
         if output is None:
-            sys.stdout.buffer.writelines(content)
+            say_file(content)
             return
         file = stack.enter_context(output.open("xb"))
         try:
@@ -183,17 +191,28 @@ def export(batch: str, form: str | None, records: Path | None, output: Path | No
 
 @batches.command()
 @click.argument("batch")
-@click.argument("action", type=_choice(ACTIONS))
+@click.argument("action", type=_choice([*ACTIONS, "note", "withdraw"]))
 @click.argument("rows", type=int, nargs=-1, required=True, metavar="ROW...")
-@click.option("--performer", metavar="NAME", help="Who plays. A correction needs it.")
-@click.option("--uri", metavar="URI", help="That performer's URI or MusicBrainz id.")
+@click.option("--performer", "names", multiple=True, metavar="NAME", help="Who plays. Repeat it for several.")
+@click.option(
+    "--uri", "uris", multiple=True, metavar="URI", help="Each one's URI or MusicBrainz id, in order."
+)
 @click.option("--note", metavar="TEXT", help="Why.")
+@click.option("--revision", type=click.IntRange(min=0), help="Refuse if the row has changed since this one.")
 @click.option("--reviewer", metavar="NAME", help="Who decides.  [default: your login name]")
 @options.output_format
 def decide(
-    batch: str, action: str, rows: Sequence[int], reviewer: str | None, output_format: str, **said: str | None
+    batch: str,
+    action: str,
+    rows: Sequence[int],
+    names: Sequence[str],
+    uris: Sequence[str],
+    note: str | None,
+    revision: int | None,
+    reviewer: str | None,
+    output_format: str,
 ) -> None:
-    """Accept, reject or correct the model's suggestion for rows, by their numbers."""
+    """Accept, reject or correct the suggestion for rows, keep their label, or only write a note."""
     from pydantic import ValidationError
 
     from pianoprint.batches import review
@@ -201,22 +220,36 @@ def decide(
     from pianoprint.corpus.report import printable
 
     stored, reviewer = _open(batch), printable(reviewer or getpass.getuser())
+    said = {"action": ACTIONS.get(action), "note": note, "revision": revision}
     try:
-        ruling = Ruling.model_validate({"action": ACTIONS[action], **said}) if ACTIONS[action] else None
+        ruling = Ruling.model_validate(said | _performers(names, uris))
     except ValidationError as error:
         fault = error.errors()[0]
         raise click.BadParameter(fault["msg"], param_hint=f"--{fault['loc'][0]}") from None
     decided = []
     try:
         for row in rows:
-            decided.append(
-                review.decide(stored, row, ruling, reviewer)
-                if ruling
-                else review.withdraw(stored, row, reviewer)
-            )
+            before = stored.item(row)
+            seen = before.revision if revision is None else revision
+            if action == "withdraw":
+                decided.append(review.withdraw(stored, row, reviewer, revision=seen))
+            else:
+                decided.append(
+                    review.decide(stored, row, ruling.model_copy(update={"revision": seen}), reviewer)
+                )
+            if action != "note" and before.decision and before.decision.reviewer != reviewer:
+                remark(f"Row {row}: this overrules a colleague. Before, {review.told(before.decision)}.")
     finally:
         if decided:
             say_items(decided, output_format)
+
+
+def _performers(names: Sequence[str], uris: Sequence[str]) -> dict[str, Any]:
+    if len(names) < 2 and len(uris) < 2:
+        return dict(zip(["performer"], names, strict=False)) | dict(zip(["uri"], uris, strict=False))
+    if uris and len(uris) != len(names):
+        raise click.UsageError('Give one --uri for each --performer, in order. For no URI, give --uri "".')
+    return {"performers": [{"name": name, "uri": uri} for name, uri in zip_longest(names, uris)]}
 
 
 @batches.command()
@@ -224,35 +257,45 @@ def decide(
 @click.argument("row", type=int)
 @options.output_format
 def history(batch: str, row: int, output_format: str) -> None:
-    """List every decision on a row, the oldest first."""
+    """List every decision and note on a row, the oldest first."""
     from pianoprint.batches import review
-    from pianoprint.batches.batch import Turn
+    from pianoprint.catalogue.item import Turn
 
-    say_records(Turn, review.history(_open(batch), row), output_format)
+    say_records(Turn, review.history(_open(batch), row), output_format, nested={"performers"})
 
 
 @batches.command()
 @click.argument("batch")
-@click.option("--name", required=True, metavar="NAME", help="A corpus of this name is replaced.")
+@name_option
+@replace_option
 @options.output_format
-def corpus(batch: str, name: str, output_format: str) -> None:
-    """Keep the accepted and corrected rows as a corpus to train on."""
-    from pianoprint.batches.review import make_corpus
+def corpus(batch: str, name: str, replace: bool, output_format: str) -> None:
+    """Keep the rows that are decided for one performer as a corpus to train on."""
+    from pianoprint.batches.reviewed_corpus import make_corpus
 
-    say_report(make_corpus(_open(batch), name), output_format, strict=True)
+    made = make_corpus(_open(batch), name, replace=replace)
+    if made.left_out:
+        remark(f"These rows have several performers, and are left out: {str(made.left_out)[1:-1]}.")
+    say_report(made, output_format, strict=True)
 
 
 @batches.command()
 @click.argument("batch")
 @click.option("--files", is_flag=True, help="Delete only the copy of the files, and keep the rest.")
-def delete(batch: str, files: bool) -> None:
+@click.option("--yes", is_flag=True, help="Do not ask first, even if the batch holds decisions.")
+def delete(batch: str, files: bool, yes: bool) -> None:
     """Delete a batch: its copy of the files, its results and its decisions."""
+    from pianoprint.batches.store import reviewed_rows
     from pianoprint_workers.queue.deletion import delete_job
 
     stored = _open(batch)
     if files:
         stored.delete_files()
     else:
+        stored.check_ended()
+        if not yes and (reviewed := reviewed_rows(stored.database, stored.id)):
+            held = f"Batch {stored.id} holds decisions or notes on {reviewed:,} of its rows."
+            click.confirm(f"{held} Delete it with them, for good?", abort=True, err=True)
         delete_job(stored.database, stored.settings, stored.id)
     remark(f"Deleted {'the files of ' * files}batch {stored.id}.")
 

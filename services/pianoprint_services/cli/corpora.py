@@ -25,6 +25,8 @@ family_option = click.option(
     type=click.Choice(list(FAMILIES), case_sensitive=False),
     help="[default: told from the content]",
 )
+name_option = click.option("--name", required=True, metavar="NAME", help="The name of the new corpus.")
+replace_option = click.option("--replace", is_flag=True, help="Replace a corpus of this name, for good.")
 
 
 @options.listing
@@ -43,12 +45,14 @@ def list_corpora(output_format: str) -> None:
 
 @corpora.command()
 @click.argument("corpus", type=click.Path(path_type=Path))
-@click.option("--name", required=True, metavar="NAME", help="A corpus of this name is replaced.")
+@name_option
+@replace_option
 @family_option
 @options.output_format
-def add(corpus: Path, name: str, family: Family | None, output_format: str) -> None:
+def add(corpus: Path, name: str, replace: bool, family: Family | None, output_format: str) -> None:
     """Keep a copy of a corpus: a folder, a CSV, a zip or a playlist."""
-    say_report(_corpora().add(name, corpus, family=family, progress=_counter()), output_format, strict=True)
+    kept = _corpora().add(name, corpus, replace=replace, family=family, progress=_counter())
+    say_report(kept, output_format, strict=True)
 
 
 @corpora.command()

@@ -38,13 +38,13 @@ def follow(records: Records, job_id: str, *, until: threading.Event | None = Non
                 seen = line.number
                 # The caller reports a failure, as the command's error.
                 if not (job.error and line.text.startswith("Failed: ")):
-                    bar.write(line.text, sys.stderr)
+                    bar.write(plain(line.text), sys.stderr)
             if job.state in ENDED or last:
                 return job
             doing = ", ".join([job.stage or job.state, *(f"{k} {v:.3g}" for k, v in job.metrics.items())])
             changed = (job.stage, job.notice or "") != said
             if changed and job.notice and until is None:
-                bar.write(job.notice, sys.stderr)
+                bar.write(plain(job.notice), sys.stderr)
             if not bar.disable:
                 bar.n = job.progress
                 bar.set_description_str(plain(doing))

@@ -1,25 +1,29 @@
 """Results for standard output and remarks for standard error. Users' text stays text in both."""
 
+import codecs
+import io
 import json
-import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from pianoprint.terminal import plain as plain
+from pianoprint.terminal import plain_lines
+
 Cells = Iterable[str | float | None]
 
-# Control codes, line separators, the marks that reverse text, and the bytes of a name that is not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-
-def plain(text: str) -> str:
-    r"""The text with whatever a terminal would act on spelled out.
-
-    >>> print(plain("\x1b[2Jtake.mid"))
-    \x1b[2Jtake.mid
-    """
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+def say_file(blocks: Iterable[bytes]) -> None:
+    """A file's exact bytes for a pipe or a file. A terminal gets them with control codes spelled out."""
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.writelines(blocks)
+        return
+    utf8 = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+    decoder = io.IncrementalNewlineDecoder(utf8, translate=True)
+    for block in blocks:
+        sys.stdout.write(plain_lines(decoder.decode(block)))
+    sys.stdout.write(plain_lines(decoder.decode(b"", final=True)))
 
 
 def say(line: str = "") -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -13,17 +13,23 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
 
-def say_records(kind: type[BaseModel], records: Sequence[BaseModel], output_format: str) -> None:
-    header = list(kind.model_fields)
+def say_records(
+    kind: type[BaseModel], records: Sequence[BaseModel], output_format: str, *, nested: Collection[str] = ()
+) -> None:
+    """The `nested` fields fit in no cell, so only JSON has them."""
+    header = [field for field in kind.model_fields if field not in nested]
     if output_format == "json":
         for record in records:
             say_json(record.model_dump(mode="json"))
     elif output_format == "csv":
         write = start_csv(header)
         for record in records:
-            write(record.model_dump(mode="json").values())
+            write(record.model_dump(mode="json", exclude=set(nested)).values())
     else:
-        say_table([header, *([_cell(value) for _, value in record] for record in records)], words=len(header))
+        say_table(
+            [header, *([_cell(getattr(record, field)) for field in header] for record in records)],
+            words=len(header),
+        )
 
 
 def _cell(value: object) -> str:

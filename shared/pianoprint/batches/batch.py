@@ -6,8 +6,9 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from pianoprint.attribution.answer import ModelVersion
-from pianoprint.catalogue.item import Action, Item
+from pianoprint.catalogue.item import Action, Item, Performer
 from pianoprint.jobs.job import State
+from pianoprint.store.corpora import Corpus
 
 NO_CATALOGUE = "none"
 Order = Literal["attention", "catalogue"]
@@ -55,6 +56,7 @@ class Counts(BaseModel):
 class Batch(BaseModel):
     id: str = Field(description="Also its job's.")
     name: str
+    warning: str | None = Field(description="Set where the audit checked no label: why, and what to do.")
     state: State
     progress: float
     created: datetime
@@ -71,23 +73,24 @@ class Rows(BaseModel):
     total: int = Field(description="On all pages together.")
 
 
+class ReviewedCorpus(Corpus):
+    left_out: list[int] = Field(description="The numbers of the decided rows that have several performers.")
+
+
 class Ruling(BaseModel):
     """What a reviewer says of a row."""
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
-    action: Action
-    performer: str | None = Field(default=None, max_length=300, description="Needed for `corrected`.")
+    action: Action | None = Field(default=None, description="Left out, only the note is stored.")
+    performer: str | None = Field(
+        default=None, max_length=300, description='For `corrected`: a name, or several with ";" between.'
+    )
     uri: str | None = Field(default=None, max_length=2000, description="That performer's identifier.")
+    performers: list[Performer] = Field(
+        default=[], max_length=50, description="In place of `performer` and `uri`, to give each a URI."
+    )
     note: str | None = Field(default=None, max_length=10_000)
-
-
-class Turn(BaseModel):
-    """A decision, or its withdrawal, as the history keeps it."""
-
-    action: Action | Literal["withdrawn"]
-    performer: str | None = None
-    uri: str | None = None
-    note: str = ""
-    reviewer: str
-    time: datetime
+    revision: int | None = Field(
+        default=None, ge=0, description="The row's, as you saw it. If it has changed since, this is refused."
+    )

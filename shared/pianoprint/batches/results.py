@@ -23,7 +23,13 @@ def export_batch(batch: StoredBatch, format: str) -> Iterator[bytes]:
     batch.check_ended()
     title = batch.name or batch.id
     return export(
-        batch.items(), format, header=batch.header, uris=uris_of(batch), places=batch.top, title=title
+        batch.items(),
+        format,
+        header=batch.header,
+        uris=uris_of(batch),
+        places=batch.top,
+        title=title,
+        batch=batch.id,
     )
 
 
@@ -32,4 +38,4 @@ def add_to_marc(batch: StoredBatch, records: IO[bytes]) -> "Added":
     from pianoprint.catalogue.marc_adding import add_to_records
 
     batch.check_ended()
-    return add_to_records(records, batch.items(), uris=uris_of(batch))
+    return add_to_records(records, batch.items(), uris=uris_of(batch), batch=batch.id)

@@ -9,18 +9,20 @@ from sqlalchemy import ColumnElement, Connection, Row, func, select, true
 from pianoprint.attribution.answer import ModelVersion
 from pianoprint.batches.batch import Batch, Counts, Only, Order, Rows
 from pianoprint.batches.chunks import add_chunks, columns_of
+from pianoprint.batches.coverage import nothing_checked
 from pianoprint.batches.folder import BatchFolder
 from pianoprint.batches.intake import Intake
-from pianoprint.batches.schema import batches, rows
-from pianoprint.catalogue.item import Decision, Item
-from pianoprint.errors import InputError, NotFoundError
+from pianoprint.batches.schema import batches, decisions, rows
+from pianoprint.catalogue.item import Decision, Item, Turn
+from pianoprint.errors import ConflictError, InputError, NotFoundError
 from pianoprint.files import check_size
 from pianoprint.jobs.database import Database
 from pianoprint.jobs.job import ENDED
 from pianoprint.jobs.log import storable
-from pianoprint.jobs.records import Records
+from pianoprint.jobs.records import Records, within_reach
 from pianoprint.jobs.schema import jobs
 from pianoprint.settings import Settings
+from pianoprint.store.deletions import note_deletion
 from pianoprint.zips import read_place
 
 PAGE = 200  # rows in memory at once
@@ -36,6 +38,12 @@ _FILTERS: dict[str, ColumnElement[bool]] = {
     "decided": rows.c.decision.is_not(None),
     "undecided": rows.c.decision.is_(None),
 }
+_TURNS = (decisions.c.batch == rows.c.batch) & (decisions.c.number == rows.c.number)
+REVIEWED_ROWS = select(
+    rows,
+    select(func.count()).where(_TURNS).scalar_subquery().label("revision"),
+    select(decisions.c.entry).where(_TURNS).order_by(decisions.c.turn.desc()).limit(1).label("last_turn"),
+)
 
 
 def add_batch(connection: Connection, batch: str, intake: Intake, performers: Mapping[str, str]) -> None:
@@ -50,16 +58,36 @@ def add_batch(connection: Connection, batch: str, intake: Intake, performers: Ma
 
 
 def item_of(row: Row[Any]) -> Item:
+    """`row` is one of REVIEWED_ROWS."""
     item = Item.model_validate_json(row.item)
     item.attention = row.attention
     item.same_as = _NUMBERS.validate_json(row.same_as) if row.same_as else []
     item.decision = Decision.model_validate_json(row.decision) if row.decision else None
+    if item.decision and item.decision.action == "rejected" and item.attribution:
+        item.decision.rejected = item.decision.rejected or item.attribution.performer  # 0.2.0 left it unsaid
+    item.revision = row.revision
+    item.note = Turn.model_validate_json(row.last_turn).note if row.last_turn else ""
     return item
+
+
+def reviewed_rows(database: Database, job: str) -> int:
+    """How many of a job's rows have a decision or a note, or once had."""
+    query = select(func.count(decisions.c.number.distinct())).where(decisions.c.batch == job)
+    with database.transaction() as (connection, _):
+        return connection.execute(query).scalar_one()
+
+
+def check_unreviewed(database: Database, job: str) -> None:
+    """For a deletion that was not told to discard decisions."""
+    if count := reviewed_rows(database, job):
+        advice = "Export it first. To delete it with them, add discard_decisions=true."
+        message = f'Batch "{job}" holds decisions or notes on {count:,} of its rows. {advice}'
+        raise ConflictError(message, "has-decisions")
 
 
 def list_batches(database: Database, settings: Settings, *, limit: int = 100) -> list[Batch]:
     """The newest first."""
-    query = select(batches.c.id).join(jobs).order_by(jobs.c.created.desc()).limit(limit)
+    query = select(batches.c.id).join(jobs).where(within_reach()).order_by(jobs.c.created.desc()).limit(limit)
     with database.transaction() as (connection, _):
         ids = connection.scalars(query).all()
     found = []
@@ -95,7 +123,7 @@ class StoredBatch:
         job, keys = self.job, list(Counts.model_fields)
         query = select(*(func.count().filter(_FILTERS[key]) for key in keys)).where(rows.c.batch == self.id)
         with self.database.transaction() as (connection, _):
-            counts = connection.execute(query).one()
+            counts = Counts(**dict(zip(keys, connection.execute(query).one(), strict=True)))
         return Batch.model_validate(
             {
                 **dict(job),
@@ -105,7 +133,8 @@ class StoredBatch:
                 "top": self.top,
                 "header": self.header,
                 "has_files": self.folder.zip.exists(),
-                "counts": dict(zip(keys, counts, strict=True)),
+                "counts": counts,
+                "warning": nothing_checked(self.header, job.request, counts),
             }
         )
 
@@ -114,14 +143,14 @@ class StoredBatch:
         keys = (rows.c.attention.desc(), rows.c.number) if order == "attention" else (rows.c.number,)
         # Numbers first, so that the database does not sort whole rows.
         numbers = select(rows.c.number).where(which).order_by(*keys).offset(offset).limit(limit)
-        query = rows.select().filter_by(batch=self.id).where(rows.c.number.in_(numbers.correlate(None)))
+        query = REVIEWED_ROWS.where(rows.c.batch == self.id, rows.c.number.in_(numbers.correlate(None)))
         with self.database.transaction() as (connection, _):
             total = connection.execute(select(func.count()).where(which)).scalar_one()
             return Rows(rows=list(map(item_of, connection.execute(query.order_by(*keys)))), total=total)
 
     def scan(self, only: Only = "rows") -> Iterator[Row[Any]]:
         """In the catalogue's order. No transaction stays open while the caller works."""
-        query = rows.select().filter_by(batch=self.id).where(_FILTERS[only]).order_by(rows.c.number)
+        query = REVIEWED_ROWS.where(rows.c.batch == self.id, _FILTERS[only]).order_by(rows.c.number)
         after = 0
         while True:
             with self.database.transaction() as (connection, _):
@@ -137,7 +166,7 @@ class StoredBatch:
 
     def row(self, number: int) -> Row[Any]:
         with self.database.transaction() as (connection, _):
-            query = rows.select().filter_by(batch=self.id, number=number if 0 < number < 2**31 else 0)
+            query = REVIEWED_ROWS.filter_by(batch=self.id, number=number if 0 < number < 2**31 else 0)
             if found := connection.execute(query).first():
                 return found
             last = connection.scalar(select(func.max(rows.c.number)).filter_by(batch=self.id))
@@ -165,3 +194,5 @@ class StoredBatch:
         """The rows, the results and the decisions stay."""
         self.check_ended()
         self.folder.delete()
+        note_deletion(self.settings.home)
+        Records(self.database).note_files_deleted(self.id)

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from pianoprint.attribution.answer import Attribution
+from pianoprint.names import names_in
 
 Status = Literal["waiting", "attributed", "failed", "no-file"]
 Finding = Literal["agrees", "doubts", "unsure", "unknown"]
@@ -40,16 +41,17 @@ class Performer(BaseModel):
     uri: str | None = None
 
 
-class Word(BaseModel):
-    """What a reviewer said of a row. Give either `performers` or `performer`: the other follows."""
+class Turn(BaseModel):
+    """A decision, its withdrawal or a note, as a row's history keeps it."""
 
+    action: Action | Literal["withdrawn", "noted"]
     performers: list[Performer] = Field(default=[], description="Who plays. Empty where it only rejects.")
     performer: str | None = Field(default=None, description='Their names, with "; " between them.')
     uri: str | None = Field(default=None, description="The performer's, where there is only one.")
-    rejected: str | None = Field(default=None, description="The suggestion that `rejected` turned down.")
     note: str = ""
     reviewer: str
     time: datetime
+    rejected: str | None = Field(default=None, description="The suggestion that `rejected` turned down.")
 
     @model_validator(mode="after")
     def _name_both_ways(self) -> Self:
@@ -59,12 +61,14 @@ class Word(BaseModel):
                 self.uri = self.performers[0].uri
         elif self.performer:
             # 0.2.0 stored only the text. Its URI cannot be told to be one person's among several.
-            names = [name.strip() for name in self.performer.split(";") if name.strip()]
-            self.performers = [Performer(name=name, uri=None if names[1:] else self.uri) for name in names]
+            if len(names := names_in(self.performer)) > 1 and self.action != "accepted":
+                self.performers = [Performer(name=name) for name in names]
+            elif names:
+                self.performers = [Performer(name=self.performer, uri=self.uri)]
         return self
 
 
-class Decision(Word):
+class Decision(Turn):
     """A person's word on the model's suggestion. `kept` upholds the catalogue's label."""
 
     action: Action
@@ -79,7 +83,7 @@ class Item(BaseModel):
     attributed: datetime | None = None
     error: str | None = None
     audit: Audit | None = Field(default=None, description="Null where the row names no performer.")
-    same_as: list[int] = Field(default=[], description="The numbers of other rows with this performance.")
+    same_as: list[int] = Field(default=[], description="The other rows that share music with this one.")
     attention: float = Field(default=0, description="From 0 to 1: how much the row deserves a look.")
     decision: Decision | None = None
     note: str = Field(default="", description="The decision's note, or one left on an undecided row.")

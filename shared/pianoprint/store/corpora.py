@@ -18,13 +18,15 @@ from pydantic import BaseModel, Field
 from pianoprint.corpus.family import family_at, report_on
 from pianoprint.corpus.packing import pack_corpus
 from pianoprint.corpus.report import ImportReport, Unreadable
-from pianoprint.errors import InputError, NotFoundError
+from pianoprint.errors import ConflictError, InputError, NotFoundError
 from pianoprint.limits import Limits
 from pianoprint.settings import Settings
 from pianoprint.store import disk
+from pianoprint.store.deletions import note_deletion
 from pianoprint.store.families import Family, check_corpus_family
 from pianoprint.store.names import check_name, is_name
 from pianoprint.store.quota import check_room
+from pianoprint.zips import open_zip
 
 log = logging.getLogger(__name__)
 
@@ -67,12 +69,14 @@ class Corpora:
         name: str,
         zip: Path | IO[bytes],
         *,
+        replace: bool = False,
         family: Family | None = None,
         progress: Callable[[int, int], object] = lambda done, total: None,
     ) -> Corpus:
         """Keep a copy of the zip under the name. If that fails, the name means what it meant before.
 
-        Unless `family` is given, the content tells it.
+        A name that other content has is refused without `replace`. Unless `family` is given, the content
+        tells it.
         """
 
         def copy(draft: Path) -> Sequence[Unreadable]:
@@ -80,19 +84,20 @@ class Corpora:
                 disk.write_synced(draft, file)
             return ()
 
-        return self._keep(name, copy, family, progress)
+        return self._keep(name, copy, family, progress, replace=replace)
 
     def add(
         self,
         name: str,
         path: Path,
         *,
+        replace: bool = False,
         family: Family | None = None,
         progress: Callable[[int, int], object] = lambda done, total: None,
     ) -> Corpus:
         """Like `put`, for a corpus of any layout on this machine. Its CSV may name files anywhere."""
         if path.suffix.lower() == ".zip" and path.is_file():
-            return self.put(name, path, family=family, progress=progress)
+            return self.put(name, path, replace=replace, family=family, progress=progress)
         found = family or family_at(path, limits=self._limits)
 
         def pack(draft: Path) -> Sequence[Unreadable]:
@@ -110,7 +115,7 @@ class Corpora:
                 os.fsync(file.fileno())
             return left_out
 
-        return self._keep(name, pack, family if found == "continuo" else found, progress)
+        return self._keep(name, pack, family if found == "continuo" else found, progress, replace=replace)
 
     def list(self) -> builtins.list[CorpusSummary]:
         summaries = []
@@ -177,10 +182,14 @@ class Corpora:
         write: Callable[[Path], Sequence[Unreadable]],
         family: Family | None,
         progress: Callable[[int, int], object],
+        *,
+        replace: bool,
     ) -> Corpus:
         check_name(name, "corpus")
         with disk.saving("the corpus"), disk.scratch(self._root) as scratch:
             left_out = write(draft := scratch / f"{uuid.uuid4().hex}.zip")
+            if not replace and (same := self._already_kept(name, draft, family)):
+                return same
             self._check_room(name, draft)
             report = report_on(draft, family, limits=self._limits, progress=progress)
             report.unreadable += left_out
@@ -191,13 +200,36 @@ class Corpora:
                 )
             corpus = Corpus(name=name, added=datetime.now(UTC), bytes=draft.stat().st_size, **dict(report))
             with disk.locked(self._root):
-                self._check_room(name, draft)  # again, for another may have come during the import
+                # Both again, for another may have come during the import.
+                if not replace and (same := self._already_kept(name, draft, family)):
+                    return same
+                self._check_room(name, draft)
                 try:
                     disk.move(draft, self._root / "zips" / draft.name)
                     disk.write_record(self._path(name), _Record(zip=draft.name, corpus=corpus))
                 finally:
                     self._sweep()
         return corpus
+
+    def _already_kept(self, name: str, draft: Path, family: Family | None) -> Corpus | None:
+        """The corpus of this name, if it has the draft's files. Any other of this name is a conflict."""
+        if not self._path(name).exists():
+            return None
+        contents = self._contents(draft)
+        with suppress(InputError, FileNotFoundError):  # what cannot be read is not the same
+            record = self._record(name)
+            kept = self._root / "zips" / record.zip
+            if family in (None, record.corpus.family) and self._contents(kept) == contents:
+                return record.corpus
+        advice = "Choose another name, or replace it: --replace on the command line, replace=true over HTTP."
+        raise ConflictError(f'There is already a corpus "{name}", with other content. {advice}', "name-taken")
+
+    def _contents(self, zip: Path) -> set[tuple[str, int, int]]:
+        """The same files give the same, whenever and however they were packed."""
+        with open_zip(zip, limits=self._limits) as archive:
+            return {
+                (file.filename, file.file_size, file.CRC) for file in archive.infolist() if not file.is_dir()
+            }
 
     def _check_room(self, name: str, draft: Path) -> None:
         growth = draft.stat().st_size - self.freed_by(name)
@@ -239,3 +271,4 @@ class Corpora:
         for path in self._root.glob("zips/*.zip"):
             if path.name not in wanted:
                 path.unlink()
+                note_deletion(self._root.parent)

@@ -24,7 +24,8 @@ class CorpusList(BaseModel):
     corpora: list[CorpusSummary]
 
 
-class WhichFamily(Options):
+class Keeping(Options):
+    replace: bool = Field(default=False, description="Replace a corpus of this name. The old one is lost.")
     family: Family | None = Field(default=None, description="By default, the content tells it.")
 
 
@@ -39,17 +40,24 @@ def list_corpora(request: Request, _: Annotated[Options, Query()]) -> CorpusList
     return CorpusList(corpora=_corpora(request).list())
 
 
-@router.put("/v1/corpora/{name}", responses=UPLOAD_PROBLEMS, openapi_extra=file_body("A zip of a corpus"))
-async def put_corpus(request: Request, name: str, options: Annotated[WhichFamily, Query()]) -> Corpus:
+@router.put(
+    "/v1/corpora/{name}",
+    responses=UPLOAD_PROBLEMS | documented(409),
+    openapi_extra=file_body("A zip of a corpus"),
+)
+async def put_corpus(request: Request, name: str, options: Annotated[Keeping, Query()]) -> Corpus:
     """Keep a corpus, and report unreadable files, duplicates and performers with too little music.
 
-    It replaces any corpus of this name. Jobs that were already submitted keep the old one.
+    A name that other content has is refused without `replace`. Jobs already submitted keep the old corpus.
     """
     check_name(name, "corpus")
     settings, corpora = backend_of(request).settings, _corpora(request)
     replacing = await run_in_threadpool(corpora.freed_by, name)
     return await keep_zip(
-        request, settings, lambda file: corpora.put(name, file, family=options.family), replacing=replacing
+        request,
+        settings,
+        lambda file: corpora.put(name, file, replace=options.replace, family=options.family),
+        replacing=replacing,
     )
 
 

@@ -6,18 +6,17 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
-from pianoprint.batches.batch import Ruling, Turn
-from pianoprint.catalogue.item import Item
-from pianoprint.store.corpora import Corpus
+from pianoprint.batches.batch import ReviewedCorpus, Ruling
+from pianoprint.catalogue.item import Item, Turn
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.bodies import json_body, read_json
 from pianoprint_services.api.caller import caller_of
-from pianoprint_services.api.problems import documented
+from pianoprint_services.api.problems import RefusalError, documented
 from pianoprint_services.api.queries import Options
 from pianoprint_services.api.routes.batch_lookup import open_batch
 
 DECISION = "/v1/batches/{id}/rows/{number}/decision"
-BODY_PROBLEMS = documented(400, 408, 413, 507)
+BODY_PROBLEMS = documented(400, 408, 409, 413, 507)
 
 router = APIRouter()
 
@@ -29,12 +28,19 @@ class Decisions(BaseModel):
 class CorpusRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: str = Field(description="A corpus of this name is replaced.")
+    name: str
+    replace: bool = Field(
+        default=False, description="Replace a corpus of this name. Needs the `train` scope."
+    )
+
+
+class Seen(Options):
+    revision: int | None = Field(default=None, ge=0, description=Ruling.model_fields["revision"].description)
 
 
 @router.put(DECISION, responses=BODY_PROBLEMS, openapi_extra=json_body(Ruling))
 async def decide_row(request: Request, id: str, number: int, _: Annotated[Options, Query()]) -> Item:
-    """Accept, reject or correct the model's suggestion. The key's name is kept as the reviewer."""
+    """Accept, reject, correct or keep, or write a note alone. The key's name is kept as the reviewer."""
     ruling = await read_json(request, Ruling, patience=backend_of(request).settings.upload_timeout)
 
     def record() -> Item:
@@ -45,17 +51,17 @@ async def decide_row(request: Request, id: str, number: int, _: Annotated[Option
     return await run_in_threadpool(record)
 
 
-@router.delete(DECISION, responses=documented(507))
-def withdraw_decision(request: Request, id: str, number: int, _: Annotated[Options, Query()]) -> Item:
+@router.delete(DECISION, responses=documented(409, 507))
+def withdraw_decision(request: Request, id: str, number: int, seen: Annotated[Seen, Query()]) -> Item:
     """Leave the row undecided again. Its history keeps the decision."""
     from pianoprint.batches.review import withdraw
 
-    return withdraw(open_batch(request, id), number, caller_of(request).name)
+    return withdraw(open_batch(request, id), number, caller_of(request).name, revision=seen.revision)
 
 
 @router.get(f"{DECISION}s")
 def list_decisions(request: Request, id: str, number: int, _: Annotated[Options, Query()]) -> Decisions:
-    """Every decision on the row, and every withdrawal, the oldest first."""
+    """Every decision, withdrawal and note on the row, the oldest first."""
     from pianoprint.batches.review import history
 
     return Decisions(decisions=history(open_batch(request, id), number))
@@ -69,14 +75,16 @@ def list_decisions(request: Request, id: str, number: int, _: Annotated[Options,
 )
 async def make_batch_corpus(
     request: Request, response: Response, id: str, _: Annotated[Options, Query()]
-) -> Corpus:
-    """Keep the accepted and corrected rows as a corpus to train on."""
+) -> ReviewedCorpus:
+    """Keep the rows that are decided for one performer as a corpus to train on."""
     asked = await read_json(request, CorpusRequest, patience=backend_of(request).settings.upload_timeout)
+    if asked.replace and caller_of(request).scopes.isdisjoint({"train", "admin"}):
+        raise RefusalError(403, "scope", 'Replacing a corpus needs the scope "train". Choose a new name.')
 
-    def make() -> Corpus:
-        from pianoprint.batches.review import make_corpus
+    def make() -> ReviewedCorpus:
+        from pianoprint.batches.reviewed_corpus import make_corpus
 
-        return make_corpus(open_batch(request, id), asked.name)
+        return make_corpus(open_batch(request, id), asked.name, replace=asked.replace)
 
     corpus = await run_in_threadpool(make)
     response.headers["Location"] = f"/v1/corpora/{corpus.name}"

@@ -28,6 +28,7 @@ export default async function batch(query, signal) {
   const [address, jobAddress] = [path`v1/batches/${id}`, path`v1/jobs/${id}`];
   const rows = rowList(query, signal);
   const [stage, notes, refused, outage] = [h("p.row"), h("div.stack"), h("div"), h("div")];
+  const unchecked = h("p.message", { hidden: true });
   const bar = h("progress", { "aria-label": "Progress" });
 
   function deleting(label, question, target, afterwards) {
@@ -48,7 +49,7 @@ export default async function batch(query, signal) {
   const dropAll = deleting(
     "Delete the batch",
     "Delete this batch with its recordings, results and every decision? This cannot be undone.",
-    address,
+    `${address}?discard_decisions=true`,
     () => go("batches"),
   );
 
@@ -60,12 +61,13 @@ export default async function batch(query, signal) {
 
   async function refresh() {
     const [found, { notice, error, cancel_requested }] = await Promise.all([get(address, { signal }), get(jobAddress, { signal })]);
-    const { state, progress, counts, has_files } = found;
+    const { state, progress, counts, has_files, warning } = found;
     const live = isLive(found);
     await rows.update(counts);
     [bar.value, bar.hidden] = [progress, !live];
     [cancel.hidden, dropFiles.hidden, dropAll.hidden] = [!live || cancel_requested, live || !has_files, live];
     results.hidden = live;
+    [unchecked.textContent, unchecked.hidden] = [warning, !warning];
     const done = `${number(counts.attributed)} of ${count(counts.rows, "row")} attributed`;
     fill(stage, badge(state), live && h("strong", percent(progress)), h("span", done));
     showNews([{ state, notice, error, cancel_requested }, has_files]);
@@ -80,7 +82,7 @@ export default async function batch(query, signal) {
   return h(
     "div.sections",
     pageHead(batchTitle(first), about, h("a", { href: link("batches") }, "← Batches")),
-    h("div.card.stack", h("div.row.apart", stage, h("div.row", log, cancel, dropFiles, dropAll)), bar, notes, outage, refused),
+    h("div.card.stack", unchecked, h("div.row.apart", stage, h("div.row", log, cancel, dropFiles, dropAll)), bar, notes, outage, refused),
     rows.element,
     fill(results, h("div.card", exportForms(first)), h("div.card", corpusForm(first, signal))),
   );

@@ -1,73 +1,96 @@
-// Accepting, rejecting or correcting the suggestion for one row.
+// Deciding one row: accepting, rejecting or correcting the suggestion, keeping the label, or leaving a note.
 
-import { request } from "../api.js";
+import { get, request } from "../api.js";
 import { announce, fill, h } from "../dom.js";
 import { button, field } from "../parts/fields.js";
-import { action } from "../parts/states.js";
+import { action, failure } from "../parts/states.js";
 import { capital } from "../wording.js";
 import { decisionBrief } from "./findings.js";
+import { noteField } from "./note.js";
 import { shortcut } from "./shortcuts.js";
 
-/** `performers` are offered for a correction. `saved` tells, once no change is on its way, whether the last was stored. */
-export function decisionPanel(address, { attribution, listed, audit, decision }, performers) {
-  const suggested = attribution?.performer;
-  const present = listed?.performer;
+/** `performers` are offered for a correction. `saved` stores a typed note, and tells whether all has been stored. */
+export function decisionPanel(address, item, performers) {
+  const suggested = item.attribution?.performer;
+  const present = item.listed?.performer;
   const [standing, outcome] = [h("div"), h("div")];
-  const note = h("input", { type: "text", value: decision?.note, autocomplete: "off" });
+  const note = noteField(address, item.note);
   const name = h("input", { type: "text", list: "performers", required: true, pattern: ".*\\S.*", autocomplete: "off" });
   const panel = h("section.card.stack", { "aria-label": "Decision", tabindex: -1 });
   let pending = Promise.resolve(true);
+  let conflict = null; // the newest refusal of a change as stale
+  let refusedNote = null;
 
   function show(now) {
-    decision = now;
-    undo.hidden = !now;
-    fill(standing, now && h("div.decided.stack.tight", decisionBrief(now), now.note && h("p", now.note)));
+    item = now;
+    undo.hidden = !item.decision;
+    fill(standing, item.decision && h("div.decided.stack.tight", decisionBrief(item.decision), item.note && h("p", item.note)));
   }
 
-  async function store(method, json) {
-    const item = await (await request(method, `${address}/decision`, { json })).json();
+  /** With no `ruling`, the decision is withdrawn. */
+  async function store(ruling) {
+    const [{ revision }, text] = [item, note.text()];
+    const call = ruling ? { json: { ...ruling, note: text, revision } } : { query: { revision } };
+    try {
+      show(await (await request(ruling ? "PUT" : "DELETE", `${address}/decision`, call)).json());
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      show(await get(address));
+      note.changedTo(item.note);
+      conflict = error;
+      throw error;
+    }
+    if (ruling) note.stored(text);
+    else note.changedTo(item.note);
     // Out of any field, so that the next key is a shortcut.
     if (panel.contains(document.activeElement)) panel.focus({ preventScroll: true });
-    show(item.decision);
-    announce(decision ? `${capital(decision.action)}. ${decision.performer ?? ""}` : "The decision is undone.");
+    const done = ruling?.action ? `${capital(ruling.action)}. ${item.decision?.performer ?? ""}` : "The note is stored.";
+    announce(ruling ? done : "The decision is undone.");
   }
 
-  /** Changes go one after another, so the last key pressed is the one that stands. */
-  const change = (method, choose) =>
-    action(outcome, () => {
-      const json = choose && { ...choose(), note: note.value.trim() };
-      const stored = pending.then(() => store(method, json));
-      pending = stored.then(() => true, () => false);
-      return stored;
-    });
+  /** Changes go one after another. One that was waiting behind a stale change was chosen on the same stale view. */
+  function enqueue(ruling) {
+    const before = conflict;
+    const stored = pending.then(() => (conflict === before ? store(ruling) : Promise.reject(conflict)));
+    pending = stored.then(() => true, () => false);
+    return stored;
+  }
+  const change = (choose) => action(outcome, () => enqueue(choose()));
 
   async function saved() {
+    if ((await pending) && note.unsaved() && note.text() !== refusedNote) {
+      await enqueue({}).catch((error) => {
+        if (error !== conflict) refusedNote = note.text();
+        fill(outcome, failure(error));
+      });
+    }
     const stored = await pending;
     pending = Promise.resolve(true); // she has been shown the failure, and may move on at a second try
     return stored;
   }
 
-  const undo = button("Undo", change("DELETE"), { class: "small", ...shortcut("U") });
-  const keep = () => ({ action: "corrected", performer: audit?.performer ?? present, uri: listed.uri });
-  const correct = () => ({ action: "corrected", performer: name.value.trim() });
-  const addNote = change("PUT", () => ({ action: decision.action, ...(decision.action === "corrected" && { performer: decision.performer, uri: decision.uri }) }));
-  note.addEventListener("keydown", (event) => event.key === "Enter" && (decision ? addNote(event) : panel.focus()));
+  const undo = button("Undo", change(() => null), { class: "small", ...shortcut("U") });
+  const decide = (word) => change(() => ({ action: word }));
+  const correct = change(() => ({ action: "corrected", performer: name.value.trim() }));
+  const addNote = change(() => ({}));
+  note.input.addEventListener("keydown", (event) => event.key === "Enter" && (note.unsaved() ? addNote(event) : panel.focus()));
   const corrector = field("Someone else", name);
   name.ariaKeyShortcuts = "C";
-  show(decision);
+  show(item);
   fill(
     panel,
     h("div.row.apart", h("h2.eyebrow", "Your decision"), undo),
     standing,
     h(
       "div.row",
-      suggested && button(`Accept ${suggested}`, change("PUT", () => ({ action: "accepted" })), { class: "primary", ...shortcut("A") }),
-      present && !(suggested && suggested === audit?.performer) && button(`Keep ${present}`, change("PUT", keep), shortcut("K")),
-      suggested && button("Reject", change("PUT", () => ({ action: "rejected" })), shortcut("R")),
+      suggested && button(`Accept ${suggested}`, decide("accepted"), { class: "primary", ...shortcut("A") }),
+      present && present !== suggested && button(`Keep ${present}`, decide("kept"), shortcut("K")),
+      suggested && button("Reject", decide("rejected"), shortcut("R")),
     ),
-    h("form.row.ends", { onsubmit: change("PUT", correct) }, corrector, h("button", "Correct")),
+    h("form.row.ends", { onsubmit: correct }, corrector, h("button", "Correct")),
+    h("p.note", "Put ; between several names."),
     h("datalist", { id: "performers" }, performers.map((value) => h("option", { value }))),
-    field("Note", note, "Stored with your decision. To add it to one already made, press Enter."),
+    field("Note", note.input, "Stored when you decide, press Enter or move on. It changes no decision."),
     outcome,
   );
   return { element: panel, saved };

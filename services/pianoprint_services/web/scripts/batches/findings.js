@@ -34,7 +34,7 @@ export function suggestion({ performer, confidence }) {
   return [h("span.suggested", performer), " ", badge(confidence, LEVELS[confidence].name)];
 }
 
-export const decisionBrief = ({ action, performer, reviewer, time }) => [
-  h("p", badge(action, capital(action)), " ", performer && h("strong", performer)),
+export const decisionBrief = ({ action, performer, rejected, reviewer, time }) => [
+  h("p", badge(action, capital(action)), " ", performer ? h("strong", performer) : rejected && h("s", rejected)),
   h("p.note", `${reviewer}, ${moment(time)}`),
 ];

@@ -16,7 +16,9 @@ function batchTable(batches) {
   const row = (batch) => [
     h("a", { href: link("batch", { id: batch.id }) }, batchTitle(batch)),
     [badge(batch.state), batch.state === "running" && ` ${percent(batch.progress)}`],
-    ...["rows", "doubts", "decided"].map((key) => number(batch.counts[key])),
+    number(batch.counts.rows),
+    batch.warning ? "No label checked" : number(batch.counts.doubts),
+    number(batch.counts.decided),
     moment(batch.created),
   ];
   const headings = ["Batch", "State", "Rows", "Doubted", "Decided", "Submitted"];

@@ -1,13 +1,13 @@
 // What a batch can become: records for a catalogue, and a corpus.
 
-import { go } from "../address.js";
-import { get, path, post, request } from "../api.js";
+import { go, link } from "../address.js";
+import { path, post, request } from "../api.js";
 import { fill, h } from "../dom.js";
 import { exportButtons, save, stem } from "../parts/download.js";
 import { field } from "../parts/fields.js";
 import { section } from "../parts/layout.js";
-import { action } from "../parts/states.js";
-import { isTaken, nameField, nameInput } from "../train/naming.js";
+import { action, message } from "../parts/states.js";
+import { askingToReplace, nameField, nameInput } from "../train/naming.js";
 
 export function exportForms({ id, name }) {
   const address = path`v1/batches/${id}/results`;
@@ -43,15 +43,16 @@ export function corpusForm({ id }, signal) {
 
   async function make() {
     const chosen = name.value.trim();
-    const { corpora } = await get("v1/corpora", { signal });
-    if (isTaken(chosen, corpora) && !confirm(`Replace the corpus "${chosen}"? The old one is not kept.`)) return;
-    const corpus = await post(path`v1/batches/${id}/corpus`, { json: { name: chosen } });
-    if (!signal.aborted) go("corpus", { name: corpus.name });
+    const corpus = await askingToReplace(chosen, (replace) => post(path`v1/batches/${id}/corpus`, { json: { name: chosen, replace } }));
+    if (!corpus) return;
+    const made = h("a", { href: link("corpus", { name: corpus.name }) }, "The corpus");
+    if (corpus.left_out.length) fill(outcome, message(made, ` leaves out the rows with several performers: ${corpus.left_out.join(", ")}.`));
+    else if (!signal.aborted) go("corpus", { name: corpus.name });
   }
 
   return section(
     "Make a corpus",
-    "Of the accepted and corrected rows, to train a model on.",
+    "Of the rows that are decided for one performer, to train a model on.",
     h("form.stack", { onsubmit: action(outcome, make) }, nameField("Corpus name", name), h("button", "Make the corpus"), outcome),
   );
 }

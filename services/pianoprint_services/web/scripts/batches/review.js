@@ -65,7 +65,7 @@ async function copies(id, numbers, signal) {
     item.decision && `, ${item.decision.action}`,
   ];
   const more = numbers.length - items.length;
-  return h("div.message", h("p", "The same performance as:"), bullets(items.map(line)), more > 0 && h("p", `And ${count(more, "more row")}.`));
+  return h("div.message", h("p", "The same performance, wholly or in part, as:"), bullets(items.map(line)), more > 0 && h("p", `And ${count(more, "more row")}.`));
 }
 
 export default async function review({ id = "", number = "1", at, ...listing }, signal) {
@@ -96,6 +96,11 @@ export default async function review({ id = "", number = "1", at, ...listing }, 
       }
     });
   const back = h("a", { href: link("batch", { ...view, page: Math.floor(place / PAGE) + 1 }) }, `← ${batchTitle(batch)}`);
+  back.addEventListener("click", async (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if ((await panel.saved()) && !signal.aborted) location.assign(back.href);
+  });
   const page = h(
     "div.stack.review",
     h(

@@ -19,7 +19,7 @@ export const readRows = ({ id, only, order = "attention" }, offset, limit, signa
   get(path`v1/batches/${id}/rows`, { query: { only, order, offset, limit }, signal });
 
 function cells(item, href) {
-  const { listed, attribution, audit, decision, error, same_as } = item;
+  const { listed, attribution, audit, decision, error, same_as, note } = item;
   return [
     String(item.number),
     [
@@ -28,7 +28,7 @@ function cells(item, href) {
     ],
     listed ? [listed.performer, " ", audit && findingBadge(audit)] : h("span.note", "Not in the catalogue"),
     attribution ? suggestion(attribution) : [statusBadge(item), error && h("p.note", error)],
-    decision && decisionBrief(decision),
+    decision ? decisionBrief(decision) : note && h("p.note", note),
   ];
 }
 

@@ -10,6 +10,16 @@ export const nameField = (label, input) => field(label, input, "Letters and digi
 
 export const isTaken = (name, things) => things.some((thing) => thing.name.toLowerCase() === name.toLowerCase());
 
+/** Stores a corpus through `send`, and asks first if that would replace another. Gives null where she declines. */
+export async function askingToReplace(name, send) {
+  try {
+    return await send(false);
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    return confirm(`Replace the corpus "${name}"? The old one is not kept.`) ? send(true) : null;
+  }
+}
+
 export function nameAfter(file) {
   const bare = file.name.replace(/\.zip$/i, "").normalize("NFD").replace(/\p{M}/gu, "");
   return bare.slice(0, 64).toLowerCase().match(/[a-z0-9]+/g)?.join("-") ?? "";

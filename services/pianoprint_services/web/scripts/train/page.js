@@ -77,7 +77,7 @@ export default async function train(query, signal) {
     pageHead("Train", "Teach a model your own pianists, from recordings whose players you know, or your own chord charts."),
     h(
       "div.columns",
-      h("div.card", section("1. Add a corpus", layout, uploadForm(corpora, signal), corpusTable(corpora))),
+      h("div.card", section("1. Add a corpus", layout, uploadForm(signal), corpusTable(corpora))),
       h("div.card", section("2. Train a model", "The job goes on if you close this page.", start)),
     ),
     section("Jobs", jobs.length === JOBS_SHOWN && `The newest ${JOBS_SHOWN}.`, outcome, jobList),

@@ -2,12 +2,12 @@
 
 import { go } from "../address.js";
 import { path, upload } from "../api.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { field } from "../parts/fields.js";
 import { action, uploadMeter } from "../parts/states.js";
-import { isTaken, nameAfter, nameField, nameInput } from "./naming.js";
+import { askingToReplace, nameAfter, nameField, nameInput } from "./naming.js";
 
-export function uploadForm(corpora, signal) {
+export function uploadForm(signal) {
   const name = nameInput();
   const zip = h("input", { type: "file", accept: ".zip", required: true });
   const outcome = h("div");
@@ -17,10 +17,12 @@ export function uploadForm(corpora, signal) {
 
   async function send() {
     const chosen = name.value.trim();
-    if (isTaken(chosen, corpora) && !confirm(`Replace the corpus "${chosen}"? The old one is not kept.`)) return;
-    const onProgress = uploadMeter(outcome, "Reading the files and looking for copies…");
-    const corpus = await upload("PUT", path`v1/corpora/${chosen}`, zip.files[0], { onProgress });
-    if (!signal.aborted) go("corpus", { name: corpus.name });
+    const corpus = await askingToReplace(chosen, (replace) => {
+      const onProgress = uploadMeter(outcome, "Reading the files and looking for copies…");
+      return upload("PUT", path`v1/corpora/${chosen}`, zip.files[0], { query: { replace }, onProgress });
+    });
+    if (!corpus) fill(outcome);
+    else if (!signal.aborted) go("corpus", { name: corpus.name });
   }
 
   return h(
