@@ -14,6 +14,8 @@ from pianoprint.performance.recording import read_recording
 from pianoprint.settings import Settings, read_settings
 from pianoprint.store.registry import Registry
 
+_RANKED = ("performer", "overall", "probability")  # the fit among everyone leads a share of a shortlist
+
 
 @dataclass(frozen=True)
 class Result:
@@ -43,13 +45,13 @@ class Result:
                 "version": answer.model.version,
             }
             for place, ranked in enumerate(answer.ranking, 1):
-                cells |= {f"performer_{place}": ranked.performer, f"probability_{place}": ranked.probability}
+                cells |= {f"{what}_{place}": getattr(ranked, what) for what in _RANKED}
         return [cells.get(column) for column in row_header(places)]
 
 
 def row_header(places: int) -> list[str]:
     """The columns of results in a table, with `places` performers of each ranking."""
-    ranking = [f"{what}_{place + 1}" for place in range(places) for what in ("performer", "probability")]
+    ranking = [f"{what}_{place + 1}" for place in range(places) for what in _RANKED]
     notes = ["reasons", "warnings", "error"]
     heard = ["notes", "seconds", "sha256", "model", "version"]
     return ["file", "performer", "confidence", "certainty", "mixed", *ranking, *notes, *heard]

@@ -23,6 +23,12 @@ _AFTER_NAME = re.compile(
     r"(?:jr|sr|jnr|snr|ii|iii|iv)\.?|\(?\d{4} ?[-\u2013] ?(?:\d{4})?\)?\.?", re.IGNORECASE
 )
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[\W_]+(?=\d)")
+_ENSEMBLE = re.compile(
+    r"(?:(?:and|&) (?:his|her|their) .*|\b(?:piano |jazz |big )?"
+    r"(?:duo|tr[ií]o|(?:quart|quint|sext|sept|oct|non)et(?:te?)?"
+    r"|orchestra|orchestre|orchester|(?<=\w )band|ensemble|group|combo|all[- ]?stars|messengers)\b)",
+    re.IGNORECASE,
+)
 _UNKNOWN = (
     r"un(?:known|identified|attributed|credited|named)|not (?:known|identified)|anon(?:ymous|yme?)?"
     r"|none|null|n/?a|s\.n|n\.n|tb[cd]|unbekannt|inconnue?|desconocid[oa]|sconosciut[oa]|onbekend"
@@ -99,17 +105,35 @@ def names_in(label: str) -> list[str]:
     return list(found.values())
 
 
-def inverted(name: str) -> str:
-    """A name as a library files it. One that has a comma after its surname, or only one word, is kept.
+def is_ensemble(name: str) -> bool:
+    return _ENSEMBLE.search(name) is not None
 
-    >>> inverted("Phineas Newborn, Jr."), inverted("Evans, Bill"), inverted("Hiromi")
-    ('Newborn, Phineas, Jr.', 'Evans, Bill', 'Hiromi')
+
+def player_of(name: str) -> str:
+    """The leader that an ensemble is named after. Any other name comes back as it is.
+
+    >>> player_of("The Toshiko Akiyoshi Trio"), player_of("Count Basie and His Orchestra")
+    ('Toshiko Akiyoshi', 'Count Basie')
     """
-    words = name.replace(",", ", ").split()
-    after = [words.pop()] if len(words) > 1 and _AFTER_NAME.fullmatch(words[-1]) else []
-    if len(words) < 2 or not words[-1][0].isalpha() or any("," in word for word in words[:-1]):
+    found = _ENSEMBLE.search(name)
+    if not found:
         return name
-    return ", ".join([words[-1].rstrip(","), " ".join(words[:-1]), *after])
+    leader = name[: found.start()].strip() or name[found.end() :].strip()
+    return re.sub(r"^the(?: |$)|['\u2019]s$", "", leader, flags=re.IGNORECASE) or name
+
+
+def split_ending(name: str) -> tuple[str, str, str]:
+    """The name itself, its "Jr." or the like, and its life dates.
+
+    >>> split_ending("Newborn, Phineas, Jr., 1931-1989")
+    ('Newborn, Phineas', 'Jr.', '1931-1989')
+    """
+    generation = dates = ""
+    if (found := _LIFE_DATES.search(name)) and found.start():
+        name, dates = name[: found.start()].rstrip(" ,"), found[0].strip(" ,().")
+    if found := re.search(_GENERATION.pattern, name, re.IGNORECASE):
+        name, generation = name[: found.start()] + name[found.end() :], found[0].strip(" ,")
+    return name, generation, dates
 
 
 def find_performers(asked: Sequence[str], performers: Sequence[str], *, model: str) -> list[int]:

@@ -14,7 +14,7 @@ from referencing import Registry
 from referencing.jsonschema import DRAFT202012
 
 from pianoprint.attribution.answer import Attribution
-from pianoprint.catalogue.exports import export
+from pianoprint.catalogue.exports import export, export_one
 from pianoprint.catalogue.identifiers import performer_uris, read_uris, store_uris
 from pianoprint.catalogue.item import Decision
 from pianoprint.catalogue.marc_adding import add_to_records
@@ -70,8 +70,8 @@ def answer(performer, number):
     )
 
 
-def decision(action, performer=None):
-    return Decision(action=action, performer=performer, reviewer="desk", time=WHEN)
+def decision(action, performer=None, **more):
+    return Decision(action=action, performer=performer, reviewer="desk", time=WHEN, **more)
 
 
 @pytest.fixture
@@ -90,6 +90,10 @@ def items():
 
 def written(items, format):
     return b"".join(export(items, format, header=CATALOGUE.split()[0].split(","), uris=URIS, title='"A" <b>'))
+
+
+def csv_rows(items):
+    return list(csv.DictReader(io.StringIO(written(items, "csv").decode("utf-8-sig"), newline="")))
 
 
 def added(data, items):
@@ -230,6 +234,74 @@ def test_linked_art(items, reference):
     assert "Tatum" not in json.dumps(records[2:])
 
 
+@pytest.mark.parametrize("confidence", ["medium", "low"])
+def test_a_weak_suggestion_is_only_in_the_ranking(items, confidence):
+    items[0].attribution.confidence = confidence
+    for format in ("marcxml", "pbcore", "linked-art"):
+        assert b"Tatum" not in written(items[:1], format) + export_one(
+            items[0].attribution, format, uris=URIS
+        )
+    assert added(HERS.format("utf-8").encode(), items[:1]) == HERS.format("utf-8").encode()
+    row = csv_rows(items)[0]
+    assert [row[f"pianoprint_{name}"] for name in ("performer", "uri", "performer_1")] == [
+        "",
+        "",
+        "Art Tatum",
+    ]
+
+
+def test_a_share_of_a_shortlist_follows_the_fit_among_everyone(items):
+    items[0].attribution.ranking[0].overall = 0.002
+    cells = list(csv_rows(items)[0].values())
+    assert cells[cells.index("0.002") - 1 :][:3] == ["Art Tatum", "0.002", "0.9"]
+
+
+def test_each_performer_gets_a_field_of_the_right_kind(items, reference):
+    authority = "http://id.loc.gov/authorities/names/n1"
+    names = ["Art Tatum", "Toshiko Akiyoshi Trio", "Ralph Vaughan Williams", "Fred Van Hove", "Various"]
+    performers = [{"name": "McCoy Tyner", "uri": authority}, *({"name": name} for name in names)]
+    row = items[3]
+    row.decision = decision("kept", performers=performers)
+    row.listed.cells[0], row.listed.performer = "The Man I Love", "Van Hove, Fred; McCoy Tyner"
+    row.listed.uri = "https://example.org/one-of-the-two"
+    valid_xml(data := written([row], "marcxml"), reference / "schemas/MARC21slim.xsd")
+    (record,) = pymarc.parse_xml_to_array(io.BytesIO(data))
+    assert fields(record, "700") + fields(record, "710") == [
+        f"1$81\\p$aTyner, McCoy$eperformer$4prf$0{authority}",
+        f"1$82\\p$aTatum, Art$eperformer$4prf$1{TATUM}",
+        "0$84\\p$aRalph Vaughan Williams$eperformer$4prf",
+        "1$85\\p$aVan Hove, Fred$eperformer$4prf",
+        "2$83\\p$aToshiko Akiyoshi Trio$eperformer$4prf",
+    ]
+    assert [(f.indicator1, "label kept by desk" in f["a"]) for f in record.get_fields("883")] == [
+        ("2", True)
+    ] * 5
+    assert record["245"].indicator2 == "4"
+    tree = valid_xml(written([row], "pbcore"), reference / "schemas/pbcore-2.1.xsd")
+    assert [name.text for name in tree.iter("{*}contributor")][:3] == ["Tyner, McCoy", "Tatum, Art", names[1]]
+    players = json.loads(written([row], "linked-art"))[0]["carried_out_by"]
+    assert [player["type"] for player in players] == ["Person", "Person", "Group", "Person", "Person"]
+    assert csv_rows([row])[0]["pianoprint_uri"].split(";")[:2] == [authority, f" {TATUM}"]
+
+
+def test_a_rejection_says_who_was_rejected(items):
+    items[2].decision = decision("rejected", rejected="Art Tatum")
+    for format in ("marcxml", "pbcore", "linked-art"):
+        assert b"Suggestion of Art Tatum rejected by desk" in written(items[2:3], format)
+    row = csv_rows(items)[2]
+    assert (row["pianoprint_rejected"], row["pianoprint_performer"]) == ("Art Tatum", "")
+
+
+def test_an_answer_is_written_as_it_is_though_its_model_has_gone(server):
+    for model in ("jazz", "default"):
+        sent = answer("Art Tatum", 1).model_dump() | {"model": {"name": model, "version": "abc123"}}
+        response = server.http.post("/v1/records?format=marcxml&identifier=007", json=sent)
+        (record,) = pymarc.parse_xml_to_array(io.BytesIO(response.content))
+        assert (record["001"].data, record["700"]["a"]) == ("007", "Tatum, Art")
+        assert f"model {model}, version abc123" in record["883"]["a"]
+    assert server.http.post("/v1/records?format=csv", json={"performer": "X"}).is_client_error
+
+
 def test_her_ids_go_before_the_models(tmp_path):
     model = Models(tmp_path).load("default")
     assert performer_uris(model.folder, tmp_path)["Art Tatum"].startswith("https://musicbrainz.org/artist/")
@@ -261,7 +333,7 @@ def test_a_cached_attribution_is_exported_with_the_ids_of_the_moment(server, ref
     midi, name = next(
         (midi, name)
         for midi in sorted(reference.glob("data/pijama/**/*.mid*"))[:20]
-        if (name := ask(midi).json().get("performer"))
+        if (said := ask(midi).json()).get("confidence") == "high" and (name := said["performer"])
     )
     assert "musicbrainz.org" in ask(midi, format="marcxml").text
     try:

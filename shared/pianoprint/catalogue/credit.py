@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
 from pianoprint.attribution.answer import Attribution
-from pianoprint.catalogue.item import Decision, Item
+from pianoprint.catalogue.headings import Heading, heading
+from pianoprint.catalogue.item import Decision, Item, Listed, Performer
 from pianoprint.catalogue.sheet import TITLES
-from pianoprint.names import find_performer, name_key
+from pianoprint.names import find_performer, is_placeholder, name_key, names_in
 from pianoprint.tables import find_columns
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -18,11 +19,18 @@ _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:pianoprint")
 
 
 @dataclass(frozen=True)
+class Named:
+    name: str
+    heading: Heading
+    uri: str | None
+
+
+@dataclass(frozen=True)
 class Credit:
     item: Item
-    performer: str | None  # the reviewer's, or the model's while nobody has decided
-    uri: str | None
+    performers: list[Named]  # the reviewer's; while nobody has decided, the model's at `high` confidence
     title: str
+    batch: str | None
 
     @property
     def identifier(self) -> str | None:
@@ -49,7 +57,9 @@ class Credit:
         answer = self.item.attribution
         if answer is None:
             return f"Not attributed by pianoprint: {self.item.error or self.item.status}"
-        what = "Performer suggested" if answer.performer else "No performer suggested"
+        what = "No performer suggested"
+        if answer.performer:
+            what = "Performer suggested" if answer.confidence == "high" else "Weak suggestion made"
         when = f" on {utc(self.item.attributed):%Y-%m-%d}" if self.item.attributed else ""
         sure = f"confidence {answer.confidence}, certainty {answer.certainty:.3f}"
         mixed = " The player seems to change during the recording." if answer.mixed else ""
@@ -59,30 +69,44 @@ class Credit:
     def review_note(self) -> str:
         if self.item.decision:
             return decided(self.item.decision)
-        return "Not reviewed." if self.performer else ""
+        return "Not reviewed." if self.performers else ""
 
     @property
     def note(self) -> str:
         return f"{self.machine_note} {self.review_note}".strip()
 
 
-def credits(items: Iterable[Item], *, header: Sequence[str], uris: Mapping[str, str]) -> Iterator[Credit]:
-    names = {name_key(name): uri for name, uri in uris.items()}
+def credits(
+    items: Iterable[Item], *, header: Sequence[str], uris: Mapping[str, str], batch: str | None = None
+) -> Iterator[Credit]:
+    known = {name_key(name): uri for name, uri in uris.items()}
+    filed = {name_key(name): said for name in uris if (said := heading(name)).surname_first}
     title_column = find_columns(header, {"title": TITLES}).get("title")
+
+    def named(performer: Performer, row: Listed | None) -> Named:
+        key, said = name_key(performer.name), heading(performer.name)
+        labelled = names_in(row.performer) if row and row.performer else []
+        hers = next((name for name in labelled if find_performer(name, [performer.name]) is not None), None)
+        if not said.surname_first:  # the archive may have shown where the surname begins
+            said = heading(hers) if hers and heading(hers).surname_first else filed.get(key, said)
+        uri = row.uri if row and labelled == [hers] else None
+        return Named(performer.name, said, performer.uri or uri or known.get(key))
+
     for item in items:
-        row, decision = item.listed, item.decision
-        if decision:
-            performer = None if decision.action == "rejected" else decision.performer
-        else:
-            performer = item.attribution.performer if item.attribution else None
-        uri = None
-        if performer:
-            same = row and row.performer and find_performer(row.performer, [performer]) is not None
-            hers = row.uri if row and same else None
-            uri = (decision.uri if decision else None) or hers or names.get(name_key(performer))
+        row = item.listed
         title = row.cells[title_column].strip() if row and title_column is not None else ""
         file = item.file or (row.file if row else "")
-        yield Credit(item, performer, uri, title or PurePosixPath(file).stem or "Untitled recording")
+        performers = [named(one, row) for one in _performers(item) if not is_placeholder(one.name)]
+        yield Credit(item, performers, title or PurePosixPath(file).stem or "Untitled recording", batch)
+
+
+def _performers(item: Item) -> list[Performer]:
+    if item.decision:
+        return [] if item.decision.action == "rejected" else item.decision.performers
+    answer = item.attribution
+    if answer and answer.performer and answer.confidence == "high":
+        return [Performer(name=answer.performer)]
+    return []
 
 
 def software(answer: Attribution) -> str:
@@ -90,7 +114,10 @@ def software(answer: Attribution) -> str:
 
 
 def decided(decision: Decision) -> str:
-    said = f"Suggestion {decision.action} by {decision.reviewer} on {utc(decision.time):%Y-%m-%d}."
+    what = "Catalogue's label" if decision.action == "kept" else "Suggestion"
+    if decision.action == "rejected" and decision.rejected:
+        what += f" of {decision.rejected}"
+    said = f"{what} {decision.action} by {decision.reviewer} on {utc(decision.time):%Y-%m-%d}."
     return f"{said} {decision.note}".strip()
 
 

@@ -33,13 +33,14 @@ def export(
     uris: Mapping[str, str],
     places: int = 5,
     title: str = "",
+    batch: str | None = None,
 ) -> Iterator[bytes]:
     """`header` is the catalogue's, `places` the length of a ranking in CSV, and `title` the collection's."""
     if format not in FORMATS:
         raise InputError(f'There is no format "{format}". Use one of {", ".join(FORMATS)}.', "parameter")
     if format == "jsonl":
         return (json.dumps(_line(item)).encode() + b"\n" for item in items if item.file is not None)
-    rows = credits(items, header=header, uris=uris)
+    rows = credits(items, header=header, uris=uris, batch=batch)
     if format == "csv":
         from pianoprint.catalogue.spreadsheet import write_csv
 

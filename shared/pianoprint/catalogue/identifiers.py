@@ -31,6 +31,12 @@ COLUMNS = {
 _MUSICBRAINZ_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _URI = re.compile(r"(?:https?://|urn:|ark:|info:)[^\s\x00-\x1f]+", re.IGNORECASE)
 
+# Records about a person: the Library of Congress's, GND, IdRef, BnF, FAST, ULAN, and an archive's own.
+_AUTHORITY_RECORD = re.compile(
+    r"/auth(?:orit[a-z]*)?/|info:lc/|d-nb\.info/gnd/|idref\.fr/\w+$|bnf\.fr/ark:[^#]*$|/fast/\d|getty\.edu/ulan/\d+$",
+    re.IGNORECASE,
+)
+
 
 class PerformerId(BaseModel):
     performer: str
@@ -52,6 +58,15 @@ def as_uri(text: str) -> str | None:
     if _MUSICBRAINZ_ID.fullmatch(text):
         return f"https://musicbrainz.org/artist/{text.lower()}"
     return quote(text, safe="%/:?#[]@!$&'()*+,;=") if _URI.fullmatch(text) else None
+
+
+def is_authority_record(uri: str) -> bool:
+    """Whether the URI is that of a record, where MusicBrainz, Wikidata, VIAF and ISNI give the person's.
+
+    >>> is_authority_record("http://id.loc.gov/authorities/names/n1"), is_authority_record("http://viaf.org/1")
+    (True, False)
+    """
+    return _AUTHORITY_RECORD.search(uri) is not None
 
 
 def read_uris(data: bytes, *, source: str) -> dict[str, str]:

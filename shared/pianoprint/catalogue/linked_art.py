@@ -30,7 +30,9 @@ def record(row: Credit) -> bytes:
             names.append({"type": "Identifier", "_label": label, "content": text})
     notes = [f"Performer as catalogued: {row.catalogued}"] if row.catalogued else []
     performance: Node = {"@context": CONTEXT, "id": row.key.urn, "type": "Activity", "_label": row.title}
-    players = [_actor("Person", row.performer, row.uri)] if row.performer else []
+    players = [
+        _actor("Group" if one.heading.ensemble else "Person", one.name, one.uri) for one in row.performers
+    ]
     opinions = []
     if item.attribution and players and (not decision or decision.action == "accepted"):
         # The schema lets only a Person or a Group carry out an activity.

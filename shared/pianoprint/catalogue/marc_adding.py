@@ -1,10 +1,11 @@
 """Attributions added to an archive's own MARCXML. New fields are spliced in; her bytes stay."""
 
 import codecs
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import count
+from itertools import count, islice
 from typing import IO, NamedTuple
 from xml.sax.saxutils import escape
 
@@ -12,17 +13,16 @@ from pymarc import Field
 
 from pianoprint.catalogue.credit import Credit, credits
 from pianoprint.catalogue.item import Item
-from pianoprint.catalogue.marc import QUALIFIER, credit_fields, process
+from pianoprint.catalogue.marc import credit_fields
+from pianoprint.catalogue.marc_earlier import Earlier, earlier_fields, heading_key, links_of
+from pianoprint.catalogue.marc_placing import IDENTIFIERS, place_rows
+from pianoprint.catalogue.marc_provenance import mark_of
 from pianoprint.catalogue.marc_scanning import BLOCK, Placed, Scanned, scan
-from pianoprint.catalogue.matching import locate
 from pianoprint.errors import InputError
 from pianoprint.names import name_key
 
-# Where an archive keeps a recording's number, besides 001: standard and publisher's numbers, the number in
-# another system, a local call number, a shelf mark or barcode, and Koha's two.
-IDENTIFIERS = {"024": "a", "028": "a", "035": "a", "099": "a", "852": "jp", "952": "op"}
-_ORGANISATION = re.compile(r"^\([^()]*\)\s*")
-_LINK = re.compile(r"[0-9]{1,9}")
+HEADER_BYTES = 2000
+_PERFORMS = re.compile(r"\b(?:prf|itr|mus|perf|pian|instr|musici|interpr|keyboard)", re.IGNORECASE)
 
 
 class _Edit(NamedTuple):
@@ -34,26 +34,54 @@ class _Edit(NamedTuple):
 class Added(NamedTuple):
     content: Iterator[bytes]
     matched: int  # records that have a row
-    unplaced: list[int]  # the numbers of the rows that name a performer, and fit no record or several
+    unplaced: list[int]  # the numbers of the rows that name a performer, and went to no record
+    conflicts: dict[int, str]  # by the row's number: what a person must look at
+
+    def first_conflicts(self) -> str:
+        """As many as fit in an HTTP header that proxies let through, as a JSON object in ASCII."""
+        shown: dict[int, str] = {}
+        for number, why in self.conflicts.items():
+            if len(json.dumps(shown | {number: why})) > HEADER_BYTES:
+                break
+            shown[number] = why
+        return json.dumps(shown).replace("\x7f", " ")
 
 
-def add_to_records(records: IO[bytes], items: Iterable[Item], *, uris: Mapping[str, str]) -> Added:
-    """Her file with a 700 and an 883 for each name. It must be seekable, and stay open until the last block.
+def add_to_records(
+    records: IO[bytes], items: Iterable[Item], *, uris: Mapping[str, str], batch: str | None = None
+) -> Added:
+    """Her file with a heading and an 883 for each name. It must be seekable, and open until the last block.
 
     A bad file is refused by this call, before the first block is asked for.
     """
-    heard = (_light(item) for item in items if item.attribution or item.decision)
-    rows = list(credits(heard, header=(), uris=uris))
-    matched = _match(records, rows)
-    edits = [
-        edit
-        for place, record in enumerate(scan(records))
-        if place in matched
-        for edit in _edits(record, matched[place])
-    ]
-    placed = {row.item.number for found in matched.values() for row in found}
-    unplaced = [row.item.number for row in rows if row.performer and row.item.number not in placed]
-    return Added(_spliced(records, edits), len(matched), unplaced)
+    rows = list(credits(map(_light, items), header=(), uris=uris, batch=batch))
+    placing = place_rows(scan(records), rows)
+    if not placing.labels:
+        raise InputError("The file holds no MARC records. Export them as MARCXML.", "bad-marc")
+    by_file = defaultdict[str, list[Credit]](list)
+    for row in rows:
+        by_file[mark_of(row).file].append(row)
+    named = {row.item.number for row in rows if row.performers}
+    conflicts = {number: why for number, why in placing.conflicts.items() if number in named}
+    edits: list[_Edit] = []
+    for place, record in enumerate(scan(records)):
+        here = placing.rows.get(place, [])
+        earlier = earlier_fields(record, by_file, here)
+        edits += _edits(record, here, earlier)
+        for old in earlier:
+            if old.edited and old.own and not old.upheld:
+                why = f"A name that it no longer gives stays in {placing.labels[place]}"
+                conflicts[old.rows[0].item.number] = f"{why}, since a cataloguer has edited the field."
+    if not placing.rows and not edits:
+        raise InputError(_no_match(len(placing.labels), placing.conflicts), "no-match")
+    placed = {row.item.number for found in placing.rows.values() for row in found}
+    return Added(_spliced(records, edits), len(placing.rows), sorted(named - placed), conflicts)
+
+
+def _no_match(records: int, conflicts: Mapping[int, str]) -> str:
+    reasons = [f"Row {number}: {why}" for number, why in islice(conflicts.items(), 3)]
+    advice = f"Each needs the row's identifier in 001, {', '.join(IDENTIFIERS)}, or its file's name in 856."
+    return " ".join([f"None of the {records:,} records matches a row.", *reasons, advice])
 
 
 def _light(item: Item) -> Item:
@@ -62,57 +90,28 @@ def _light(item: Item) -> Item:
     return item.model_copy(update={"attribution": answer})
 
 
-def _match(records: IO[bytes], rows: list[Credit]) -> dict[int, list[Credit]]:
-    """The rows of each record, by its place in the file."""
-    control, other, bare, linked = (defaultdict[str, set[int]](set) for _ in range(4))
-    place = -1
-    for place, record in enumerate(scan(records)):
-        for field in record.fields:
-            if field.tag == "001":
-                for number in field.values(""):
-                    control[number.casefold()].add(place)
-            elif field.tag in IDENTIFIERS:
-                for number in field.values(*IDENTIFIERS[field.tag]):
-                    other[number.casefold()].add(place)
-                    bare[_ORGANISATION.sub("", number).casefold()].add(place)
-            elif field.tag == "856":
-                for name in field.values("u", "f"):
-                    linked[name].add(place)
-    if place < 0:
-        raise InputError("The file holds no MARC records. Export them as MARCXML.", "bad-marc")
-    numbers = ((row.identifier or "").casefold() for row in rows)
-    numbered = [(n and (control.get(n) or other.get(n) or bare.get(n))) or set() for n in numbers]
-    by_file = defaultdict[str | None, set[int]](set)
-    if any(len(by_number) != 1 for by_number in numbered):
-        for name, (file, _) in locate(linked, list({row.file: None for row in rows})).items():
-            by_file[file] |= linked[name]
-    matched = defaultdict(list)
-    for row, by_number in zip(rows, numbered, strict=True):
-        with_file = by_file.get(row.file, set())
-        # Tracks may share a publisher's number or a tape. A name goes only where it surely belongs.
-        found = by_number if len(by_number) == 1 else by_number & with_file if by_number else with_file
-        if len(found) == 1:
-            matched[min(found)].append(row)
-    if not matched:
-        raise InputError(
-            f"None of the {place + 1:,} records matches an attributed row. Each needs the row's identifier "
-            f"in 001, {', '.join(IDENTIFIERS)}, or its file's name in 856.",
-            "no-match",
-        )
-    return matched
-
-
-def _edits(record: Scanned, rows: list[Credit]) -> list[_Edit]:
-    stale = _superseded(record, rows)
+def _edits(record: Scanned, rows: list[Credit], earlier: list[Earlier]) -> list[_Edit]:
+    stale = {id(field) for old in earlier if old.gives_way for field in old.fields}
+    if not rows and not stale:
+        return []
     kept = [field for field in record.fields if id(field) not in stale]
-    named = {_name(field) for field in kept if field.tag in ("100", "700")}
-    taken = {link for field in kept for link in _links(field)}
+    credited = _credited(kept)
+    # A person's word on a recording is not joined by the machine's.
+    settled = {row.item.number for old in earlier if not old.gives_way for row in old.rows}
+    noted = {row.item.number for old in earlier if old.gives_way and old.is_note for row in old.rows}
+    taken = {link for field in kept for link in links_of(field)}
     free = (link for link in count(1) if link not in taken)
     added: list[Field] = []
     for row in sorted(rows, key=lambda row: row.item.decision is None):
-        if row.performer and (key := name_key(row.performer)) not in named:
-            named.add(key)
-            added += credit_fields(row, next(free))
+        if row.item.number in settled and not row.item.decision:
+            continue
+        if row.item.number in noted and not row.performers:
+            added += credit_fields(row, None, next(free))
+        for named in row.performers:
+            signs = {name_key(f"{named.heading.name}, {named.heading.generation}"), named.uri} - {None}
+            if credited.isdisjoint(signs):
+                credited |= signs
+                added += credit_fields(row, named, next(free))
     edits = [_Edit(field.start, field.end) for field in record.fields if id(field) in stale]
     for new in sorted(added, key=lambda field: field.tag):
         before = [field for field in kept if field.tag <= new.tag] or kept or record.fields
@@ -120,39 +119,16 @@ def _edits(record: Scanned, rows: list[Credit]) -> list[_Edit]:
     return sorted(edits, key=lambda edit: edit[:2])
 
 
-def _superseded(record: Scanned, rows: list[Credit]) -> set[int]:
-    """The ids of our own earlier fields that give way: a suggestion to any result, a decision to a decision.
-
-    A 700 whose qualifier a cataloguer has taken out or put in has become hers, and stays.
-    """
-    stale = set()
-    heard = tuple(map(process, rows))
-    decided = tuple(process(row) for row in rows if row.item.decision)
-    for provenance in record.fields:
-        if provenance.tag != "883":
-            continue
-        suggested = provenance.indicator == "0"
-        if not "".join(provenance.values("a")).startswith(heard if suggested else decided):
-            continue
-        links = _links(provenance)
-        tied = [field for field in record.fields if field is not provenance and _links(field) & links]
-        qualifier = [QUALIFIER] if suggested else []
-        untouched = all(field.tag == "700" and field.values("j") == qualifier for field in tied)
-        if tied and untouched:
-            stale |= set(map(id, (provenance, *tied)))
-    return stale
-
-
-def _links(field: Placed) -> set[int]:
-    return {int(match[0]) for link in field.values("8") if (match := _LINK.match(link))}
-
-
-def _name(field: Placed) -> str:
-    """A heading's $c may be "Jr.", which is part of the name, or "(Pianist)", which is not."""
-    generation = [
-        word for word in field.values("c") if word.strip("., ").lower() in ("jr", "sr", "ii", "iii")
-    ]
-    return name_key(", ".join(part.rstrip(", ") for part in field.values("a") + generation))
+def _credited(fields: list[Placed]) -> set[str | None]:
+    """The names and URIs of those whom the record has as performers, or with no role at all."""
+    has_work = any(field.tag == "240" for field in fields)  # which makes the main entry its composer
+    found: set[str | None] = set()
+    for field in fields:
+        if field.tag in ("100", "110", "700", "710") and not field.values("t"):
+            roles = " ".join(field.values("e", "4"))
+            if _PERFORMS.search(roles) if roles else not (has_work and field.tag < "700"):
+                found |= {heading_key(field), *field.values("0", "1")}
+    return found
 
 
 def _xml(field: Field, prefix: str) -> str:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import IO
 from xml.parsers import expat
 
+from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.catalogue.marc import NAMESPACE
 from pianoprint.errors import InputError
 
@@ -38,6 +39,7 @@ def scan(file: IO[bytes]) -> Iterator[Scanned]:
     file.seek(0)
     scanner = _Scanner()
     while True:
+        stop_if_cancelled()
         block = file.read(BLOCK)
         try:
             scanner.parser.Parse(block, not block)

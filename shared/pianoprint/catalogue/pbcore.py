@@ -6,7 +6,6 @@ from xml.etree.ElementTree import Element
 from xml.sax.saxutils import quoteattr
 
 from pianoprint.catalogue.credit import Credit, xml_text
-from pianoprint.names import inverted
 
 NAMESPACE = "http://www.pbcore.org/PBCore/PBCoreNamespace.html"
 PERFORMER = "http://id.loc.gov/vocabulary/relators/prf"
@@ -29,9 +28,9 @@ def _document(row: Credit) -> Element:
     _add(document, "pbcoreIdentifier", row.key.urn, source="pianoprint")
     _add(document, "pbcoreTitle", row.title)
     _add(document, "pbcoreDescription", "Piano recording.")
-    if row.performer:
+    for named in row.performers:
         credit = _add(document, "pbcoreContributor")
-        _add(credit, "contributor", inverted(row.performer), ref=row.uri, annotation=row.note)
+        _add(credit, "contributor", str(named.heading), ref=named.uri, annotation=row.note)
         _add(credit, "contributorRole", "Performer", source="MARC relators", ref=PERFORMER)
     if row.file:
         copy = _add(document, "pbcoreInstantiation")

@@ -10,7 +10,7 @@ from pianoprint.collection import Result, row_header
 from pianoprint.tables import TableWriter
 
 _FIRST = ["row", "status", "performer", "uri", "basis", "audit", "audit_reason", "attention", "same_as"]
-_REVIEW = ["attributed", "decision", "reviewer", "decided", "note"]
+_REVIEW = ["attributed", "decision", "reviewer", "decided", "note", "rejected"]
 
 
 def write_csv(rows: Iterable[Credit], *, header: Sequence[str], places: int) -> Iterator[bytes]:
@@ -31,11 +31,12 @@ def write_csv(rows: Iterable[Credit], *, header: Sequence[str], places: int) -> 
 
 def _cells(row: Credit) -> dict[str, str | float | None]:
     item, decision = row.item, row.item.decision
+    uris = [named.uri or "" for named in row.performers]  # each in its name's place
     cells: dict[str, str | float | None] = {
         "row": item.number,
         "status": item.status,
-        "performer": row.performer,
-        "uri": row.uri,
+        "performer": "; ".join(named.name for named in row.performers),
+        "uri": "; ".join(uris) if any(uris) else None,
         "basis": "reviewer" if decision else "machine" if item.attribution else None,
         "attention": round(item.attention, 3),
         "same_as": " | ".join(map(str, item.same_as)),
@@ -46,7 +47,7 @@ def _cells(row: Credit) -> dict[str, str | float | None]:
         cells |= {"audit": item.audit.finding, "audit_reason": item.audit.reason}
     if decision:
         cells |= {"decision": decision.action, "reviewer": decision.reviewer, "note": decision.note}
-        cells["decided"] = timestamp(decision.time)
+        cells |= {"decided": timestamp(decision.time), "rejected": decision.rejected}
     return cells
 
 

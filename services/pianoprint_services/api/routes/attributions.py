@@ -1,22 +1,31 @@
-"""POST /v1/attributions: who is playing?"""
+"""POST /v1/attributions: who is playing? POST /v1/records: that answer as a catalogue record."""
 
 import asyncio
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from pianoprint.attribution.answer import Attribution, Confidence
 from pianoprint.catalogue.exports import FORMATS, export_one
-from pianoprint.catalogue.identifiers import performer_uris
-from pianoprint_services.api.backend import backend_of
+from pianoprint.catalogue.identifiers import performer_uris, stored_uris
+from pianoprint.errors import NotFoundError
+from pianoprint_services.api.backend import Backend, backend_of
+from pianoprint_services.api.bodies import json_body, read_json
 from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Span
+from pianoprint_services.api.queries import Options, Span
 from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.bento.models import DEFAULT_MODEL, Attribute
 from pianoprint_services.metrics import ATTRIBUTIONS
 
 router = APIRouter(tags=["recordings"])
+
+RecordFormat = Literal["jsonl", "csv", "marcxml", "pbcore", "linked-art"]
+RECORDS: dict[int | str, dict[str, Any]] = {
+    200: {"content": {kind.media_type: {} for kind in FORMATS.values()}}
+}
 
 
 class AttributionOptions(Span):
@@ -25,14 +34,21 @@ class AttributionOptions(Span):
     top: int = Field(default=5, ge=1, description="How many performers the ranking shows.")
 
 
-class ExportOptions(AttributionOptions):
+class Labels(Options):
     """These are left out of the cache's key: a record is written afresh, with today's date and ids."""
 
-    format: Literal["json", "jsonl", "csv", "marcxml", "pbcore", "linked-art"] = Field(
-        default="json", exclude=True, description="Answer with a catalogue record instead."
-    )
     identifier: str = Field(default="", exclude=True, description="For the record: the archive's own number.")
     file: str = Field(default="", exclude=True, description="For the record: the file's name.")
+
+
+class ExportOptions(Labels, AttributionOptions):
+    format: Literal["json", RecordFormat] = Field(
+        default="json", exclude=True, description="Answer with a catalogue record instead."
+    )
+
+
+class RecordOptions(Labels):
+    format: RecordFormat
 
 
 class _Level(BaseModel):
@@ -42,9 +58,7 @@ class _Level(BaseModel):
 @router.post(
     "/v1/attributions",
     response_model=Attribution,
-    responses=UPLOAD_PROBLEMS
-    | documented(404)
-    | {200: {"content": {kind.media_type: {} for kind in FORMATS.values()}}},
+    responses=UPLOAD_PROBLEMS | documented(404) | RECORDS,
     openapi_extra=MIDI_BODY,
 )
 async def attribute(request: Request, options: Annotated[ExportOptions, Query()]) -> Response:
@@ -56,12 +70,31 @@ async def attribute(request: Request, options: Annotated[ExportOptions, Query()]
     ATTRIBUTIONS.labels(_Level.model_validate_json(bytes(response.body)).confidence).inc()
     if options.format == "json":
         return response
+    answer = await asyncio.to_thread(Attribution.model_validate_json, bytes(response.body))
+    record = await asyncio.to_thread(_record, backend, answer, options.format, options)
+    record.headers["X-Cache"] = response.headers["X-Cache"]
+    return record
 
-    def write() -> bytes:
-        answer = Attribution.model_validate_json(bytes(response.body))
-        author = model if model.version == answer.model.version else backend.current(options.model)
-        uris = performer_uris(author.folder, backend.settings.home)
-        return export_one(answer, options.format, file=options.file, identifier=options.identifier, uris=uris)
 
-    headers = {"X-Cache": response.headers["X-Cache"]}
-    return Response(await asyncio.to_thread(write), 200, headers, FORMATS[options.format].media_type)
+@router.post(
+    "/v1/records",
+    response_class=Response,
+    responses=documented(400, 408, 413, 422) | RECORDS,
+    openapi_extra=json_body(Attribution),
+)
+async def write_record(request: Request, options: Annotated[RecordOptions, Query()]) -> Response:
+    """Write an earlier answer as a catalogue record. No model is asked again, and nothing is kept."""
+    backend = backend_of(request)
+    answer = await read_json(request, Attribution, patience=backend.settings.upload_timeout)
+    return await asyncio.to_thread(_record, backend, answer, options.format, options)
+
+
+def _record(backend: Backend, answer: Attribution, format: str, labels: Labels) -> Response:
+    home = backend.settings.home
+    uris: Mapping[str, str] = stored_uris(home)
+    with suppress(NotFoundError):
+        model = backend.editions.current(answer.model.name)
+        if model.version == answer.model.version:  # in another version the name may be a namesake's
+            uris = performer_uris(model.folder, home)
+    record = export_one(answer, format, file=labels.file, identifier=labels.identifier, uris=uris)
+    return Response(record, media_type=FORMATS[format].media_type)

@@ -1,6 +1,6 @@
 // Everything about one recording: the answer, the roll, and the reasons for one pianist at a time.
 
-import { post, request } from "../api.js";
+import { post, Problem, request } from "../api.js";
 import { announce, h } from "../dom.js";
 import { Roll } from "../music/roll.js";
 import { download, exportButtons, stem } from "../parts/download.js";
@@ -11,6 +11,8 @@ import { lanes, legend } from "./marks.js";
 import { reasons } from "./reasons.js";
 import { headline, LEVELS, verdict } from "./verdict.js";
 
+const REPLACED = "The model has been replaced since it gave this answer, and the new one cannot explain it. Choose the file again.";
+
 export async function result(file, query, signal) {
   const explain = (performer, inner) => post("v1/explanations", { query: { ...query, performer }, body: file, signal: inner });
   const [answer, { notes }, card] = await Promise.all([
@@ -20,7 +22,8 @@ export async function result(file, query, signal) {
   ]);
   let saved = { attribution: answer };
   const save = () => download(`${stem(file.name)}.json`, { file: file.name, ...saved });
-  const record = (format) => request("POST", "v1/attributions", { query: { ...query, format, file: file.name }, body: file });
+  // From the answer that is shown, since the model's name may stand for another version by now. No record holds segments.
+  const record = (format) => request("POST", "v1/records", { query: { format, file: file.name }, json: { ...answer, segments: [] } });
   const records = exportButtons(stem(file.name), record, ["csv", "marcxml", "pbcore", "linked-art"]);
   const top = verdict(file, answer, button("Download the result", save, { class: "small" }), h("details", h("summary", "For a catalogue"), records));
   announce(`${file.name}: ${headline(answer)}. ${LEVELS[answer.confidence].name}.`);
@@ -37,6 +40,7 @@ export async function result(file, query, signal) {
     roll.mark(lanes(answer));
     slot.load("Weighing the evidence…", async (inner) => {
       const explanation = await explain(performer, inner);
+      if (explanation.attribution.model.version !== answer.model.version) throw new Problem(REPLACED);
       saved = explanation;
       roll.mark(lanes(answer, explanation));
       return reasons(explanation, roll);
@@ -44,7 +48,7 @@ export async function result(file, query, signal) {
   }
 
   const first = answer.ranking[0].performer;
-  const names = query.candidate.length ? query.candidate : card.performers.map(({ name }) => name);
+  const names = card.performers.map(({ name }) => name);
   const picker = select(names.toSorted((a, b) => a.localeCompare(b)), first, { onchange: () => ask(picker.value) });
   ask(first);
   return h(
