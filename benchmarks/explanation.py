@@ -35,8 +35,8 @@ class Deletions:
 
 def deletions(recording: Recording, model: PerformerModel, chance: np.random.Generator) -> Deletions:
     answer, notes = explain_recording(recording, model), recording.struck
-    everyone, weigher = np.arange(len(model.performers)), Weigher.of(model, notes)
-    contest = Contest.among(model.performers.index(answer.performer), everyone, len(everyone))
+    weigher = Weigher.of(model, notes)
+    contest = Contest.among(model.performers.index(answer.performer), len(model.performers))
 
     def inside(passages: Sequence[Passage]) -> np.ndarray:
         edges = np.sort([edge for passage in passages for edge in (passage.start, passage.end)])

@@ -13,7 +13,6 @@ from benchmarks.explanation import deletions
 from benchmarks.recordings import sample
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.model import COMPANIONS, PerformerModel
-from pianoprint.errors import InputError
 from pianoprint.explanation.explain import explain_recording
 from pianoprint.explanation.mapping import lay_out
 from pianoprint.explanation.neutral import neutralised
@@ -154,12 +153,25 @@ def test_a_file_too_short_to_judge_is_still_answered(mine, count):
     json.dumps(answer.model_dump(), allow_nan=False)
 
 
-def test_a_shortlist_bounds_who_is_explained(mine):
-    alone = explained(mine, play(1, 99), candidates=["Player 2"])
-    assert (alone.performer, alone.contrast) == ("Player 2", None)
-    assert alone.lead < 0
-    with pytest.raises(InputError, match="not among the candidates"):
-        explained(mine, play(1, 99), candidates=["Player 2"], performer="Player 1")
+def test_a_shortlist_changes_none_of_the_evidence(mine):
+    listed = explained(mine, play(1, 99), candidates=["Player 2"])
+    open_ = explained(mine, play(1, 99), performer="Player 2")
+    assert (listed.performer, listed.contrast.first, listed.contrast.second) == (
+        "Player 2",
+        "Player 1",
+        "Player 2",
+    )
+    assert "; Player 1 is first, but is not a candidate." in listed.summary
+    assert {said.ranking[0].performer for said in listed.domains.values()} == {"Player 1"}
+    differing = {"attribution", "summary", "contrast"}
+    assert listed.model_dump(exclude=differing) == open_.model_dump(exclude=differing)
+
+
+def test_someone_off_the_shortlist_is_explained(mine):
+    answer = explained(mine, play(1, 99), candidates=["Player 2", "Player 3"], performer="Player 1")
+    assert (answer.rank, answer.attribution.performer) == (1, None)
+    assert answer.summary.startswith("Player 1 is first of 4")
+    assert "but is not a candidate" in answer.summary
 
 
 def test_enrolled_performers_are_explained_and_the_others_stay(make, mine, tmp_path):

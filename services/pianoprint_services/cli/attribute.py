@@ -3,17 +3,29 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 import click
 
 from pianoprint_services.cli import options
-from pianoprint_services.cli.output import pad, plain, remark, say, say_json, say_table, start_csv, width
+from pianoprint_services.cli.output import (
+    pad,
+    plain,
+    remark,
+    say,
+    say_file,
+    say_json,
+    say_table,
+    start_csv,
+    width,
+)
 from pianoprint_services.cli.progress import progress
 
 if TYPE_CHECKING:
+    from pianoprint.attribution.answer import Ranked
     from pianoprint.attribution.model import PerformerModel
     from pianoprint.collection import Result
 
@@ -103,8 +115,7 @@ def _records(results: Iterable[Result], output_format: str, model: PerformerMode
         )
         for number, result in enumerate(results, 1)
     )
-    for block in export(items, output_format, uris=performer_uris(model.folder, read_settings().home)):
-        sys.stdout.write(block.decode())
+    say_file(export(items, output_format, uris=performer_uris(model.folder, read_settings().home)))
 
 
 def _json(result: Result) -> None:
@@ -131,7 +142,7 @@ def _in_brief(longest: int) -> Callable[[Result], None]:
         line(
             answer.performer or f"({first.performer})",
             answer.confidence,
-            f"{first.probability:.3f}",
+            f"{first.overall:.3f}",
             result.file,
         )
         for warning in answer.warnings:
@@ -153,12 +164,22 @@ def _in_full(result: Result) -> None:
         say(f"  {reason}")
     for warning in answer.warnings:
         say(f"  warning: {warning}")
-    say_table([(ranked.performer, f"{ranked.probability:.3f}") for ranked in answer.ranking], indent="    ")
+    say_ranking(answer.ranking)
     if answer.mixed:
-        say("  Nearest in each part:")
+        say("  Nearest of those ranked in each part, and the mean probability among everyone:")
         for performer, group in groupby(answer.segments, key=lambda segment: segment.performer):
             segments = list(group)
-            say(f"    {_clock(segments[0].start)} to {_clock(segments[-1].end)}  {performer}")
+            fit = fmean(segment.overall or 0 for segment in segments)
+            say(f"    {_clock(segments[0].start)} to {_clock(segments[-1].end)}  {performer}  {fit:.3f}")
+
+
+def say_ranking(ranking: Sequence[Ranked]) -> None:
+    """The probabilities among everyone, and after them any different share of a shortlist."""
+    rows = [(one.performer, f"{one.overall:.3f}", f"{one.probability:.3f}") for one in ranking]
+    if all(overall == share for _, overall, share in rows):
+        say_table([row[:2] for row in rows], indent="    ")
+    else:
+        say_table([("", "among everyone", "of the shortlist"), *rows], indent="    ")
 
 
 def _clock(seconds: float) -> str:

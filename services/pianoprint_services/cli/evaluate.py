@@ -42,13 +42,14 @@ def evaluate(
 ) -> None:
     """Score a model on recordings whose performers are known.
 
-    CORPUS is a folder of <performer>/ folders, or a CSV of paths and performers.
+    CORPUS is a folder of <performer>/ folders, or a CSV of paths and performers. Recordings that the
+    model learned from are left out.
     """
     # Checked first: a slip should neither waste the run nor write a page over the corpus.
     if report and (report.suffix.lower() not in {".html", ".htm"} or not report.parent.is_dir()):
         raise click.BadParameter("name an .html file in a folder that exists.", param_hint="--report")
     from pianoprint.evaluation import run
-    from pianoprint.evaluation.summary import scope
+    from pianoprint.evaluation.summary import omissions, scope
 
     evaluation = run.evaluate(
         corpus,
@@ -59,7 +60,8 @@ def evaluate(
     )
     for failure in evaluation.failures:
         remark(f"{failure.file}: {failure.error}")
-    (say if output_format == "table" else remark)(scope(evaluation))
+    for sentence in (scope(evaluation), *omissions(evaluation)):
+        (say if output_format == "table" else remark)(sentence)
     try:
         {"table": _table, "json": _json, "csv": _csv}[output_format](evaluation)
     finally:  # `| head` closes the pipe, and the page is still wanted
@@ -89,7 +91,7 @@ def _json(evaluation: Evaluation) -> None:
 
 def _csv(evaluation: Evaluation) -> None:
     figures = ("accuracy", "accuracy_low", "accuracy_high", "top5", "top5_low", "top5_high")
-    write = start_csv(("group", "name", "recordings", *figures))
+    write = start_csv(("group", "name", "recordings", *figures, "left_out", "caveats"))
     groups: dict[str, dict[str, Score]] = {
         "overall": {"": evaluation},
         "context": evaluation.by_context,
@@ -100,4 +102,8 @@ def _csv(evaluation: Evaluation) -> None:
         for name, score in scores.items():
             first = (score.accuracy, *(score.accuracy_interval or (None, None)))
             five = (score.top5, *(score.top5_interval or (None, None)))
-            write((group, name, score.recordings, *(v and round(v, 4) for v in (*first, *five))))
+            shares = (value and round(value, 4) for value in (*first, *five))
+            omitted = (
+                (evaluation.left_out, " | ".join(evaluation.caveats)) if score is evaluation else ("", "")
+            )
+            write((group, name, score.recordings, *shares, *omitted))

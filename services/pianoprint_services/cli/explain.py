@@ -9,6 +9,7 @@ import click
 
 from pianoprint.errors import InputError
 from pianoprint_services.cli import options
+from pianoprint_services.cli.attribute import say_ranking
 from pianoprint_services.cli.output import say, say_json, say_table, start_csv
 
 if TYPE_CHECKING:
@@ -63,10 +64,8 @@ def _csv(answer: Explanation) -> None:
     for shape in (*answer.patterns, *answer.voicings):
         for place in shape.occurrences:
             write([who, shape.kind, shape.words, place.start, place.end, None, shape.ratio, shape.sentence])
-    if contrast := answer.contrast:
-        write(
-            [contrast.first, "contrast", contrast.second, None, None, contrast.lead, None, contrast.sentence]
-        )
+    contrast = answer.contrast
+    write([contrast.first, "contrast", contrast.second, None, None, contrast.lead, None, contrast.sentence])
     for caveat in answer.caveats:
         write([who, "caveat", None, None, None, None, None, caveat])
 
@@ -94,7 +93,7 @@ def _table(path: str, answer: Explanation) -> None:
     say(f"{path} ({heard.input.notes:,} notes, {clock(heard.input.seconds)})")
     for line in (answer.summary, *heard.reasons, *(f"warning: {warning}" for warning in heard.warnings)):
         say(f"  {line}")
-    say_table([(ranked.performer, f"{ranked.probability:.3f}") for ranked in heard.ranking], indent="    ")
+    say_ranking(heard.ranking)
     say()
     say(f"{answer.performer}: lead {answer.lead:+.2f} in log odds, and what it owes to each part")
     say("  Domains")
@@ -105,13 +104,13 @@ def _table(path: str, answer: Explanation) -> None:
     passages("Passages against", answer.passages_against)
     shapes("Typical patterns, and their use against the others'", answer.patterns)
     shapes("Typical voicings, and their use against the others'", answer.voicings)
-    if contrast := answer.contrast:
-        say()
-        say(contrast.sentence)
-        passages(f"Passages for {contrast.first}", contrast.passages_for_first)
-        passages(f"Passages for {contrast.second}", contrast.passages_for_second)
-        shapes(f"More like {contrast.first}", contrast.shapes_for_first)
-        shapes(f"More like {contrast.second}", contrast.shapes_for_second)
+    contrast = answer.contrast
+    say()
+    say(contrast.sentence)
+    passages(f"Passages for {contrast.first}", contrast.passages_for_first)
+    passages(f"Passages for {contrast.second}", contrast.passages_for_second)
+    shapes(f"More like {contrast.first}", contrast.shapes_for_first)
+    shapes(f"More like {contrast.second}", contrast.shapes_for_second)
     say()
     for caveat in answer.caveats:
         say(caveat)

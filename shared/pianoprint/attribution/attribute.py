@@ -13,7 +13,7 @@ from pianoprint.attribution.calibration import FEWEST_NOTES, Floats, conditions
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.attribution.timeline import Stretches, mixed_reason, players_of
-from pianoprint.attribution.verdict import FEWEST_SECONDS, doubts, judge, too_short
+from pianoprint.attribution.verdict import FEWEST_SECONDS, doubts, judge, sureness, too_short
 from pianoprint.errors import InputError
 from pianoprint.files import read_midi_bytes
 from pianoprint.names import find_performers
@@ -66,8 +66,8 @@ def attribute_recording(
     elif players:
         verdict, reasons = replace(verdict, certainty=0.0), [mixed_reason(model, hearing, players)]
     else:
-        reasons = doubts(model, verdict, model.calibration.level(verdict.certainty), len(notes))
-    confidence = model.calibration.level(verdict.certainty)
+        reasons = doubts(model, verdict, len(notes))
+    confidence, certainty = sureness(model, verdict)
     ranking = [
         Ranked(
             performer=model.performers[place],
@@ -81,7 +81,7 @@ def attribute_recording(
     return Attribution(
         performer=None if confidence == "none" else ranking[0].performer,
         confidence=confidence,
-        certainty=round(verdict.certainty, 4),
+        certainty=round(certainty, 4),
         reasons=reasons,
         mixed=bool(players),
         ranking=ranking,

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from pianoprint.attribution.high import proven_performers
 from pianoprint.scorers import load_scorer
 from pianoprint.store.folder import ModelFolder, damaged, running
 
@@ -25,6 +26,7 @@ class PerformerModel:
         self.version = folder.version
         self.performers = [performer.name for performer in folder.manifest.performers]
         self.calibration = folder.manifest.calibration
+        self.proven = proven_performers(folder.manifest)
         self.scorer = load_scorer(folder, threads=threads)
 
     @cached_property

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pianoprint.attribution.answer import Confidence
 from pianoprint.attribution.calibration import FEWEST_NOTES, Floats
+from pianoprint.attribution.high import UNPROVEN_CERTAINTY, withheld
 from pianoprint.attribution.model import PerformerModel
 
 FEWEST_SECONDS = 5.0
@@ -34,7 +35,11 @@ def judge(
     ranked = np.take_along_axis(scores, orders, axis=1)
     probabilities = np.exp(model.calibration.log_probabilities(ranked, heard))
     overall = np.exp(model.calibration.log_probabilities(scores, heard))
-    certainty = model.calibration.certainty(scores, orders[:, 0], heard, cues)
+    nearest = scores.argmax(axis=1)
+    # No candidate is surer than the best fit among everyone, whatever weights the calibration has.
+    certainty = np.minimum(
+        *(model.calibration.certainty(scores, chosen, heard, cues) for chosen in (orders[:, 0], nearest))
+    )
     unlike = cues[:, 0] > model.calibration.strangest
     return [
         Verdict(
@@ -42,7 +47,7 @@ def judge(
             probabilities=probabilities[row],
             overall=overall[row],
             certainty=0.0 if unlike[row] else float(certainty[row]),
-            nearest=int(scores[row].argmax()),
+            nearest=int(nearest[row]),
             trio=bool(cues[row, 1] > LIKELY_TRIO),
             unlike=bool(unlike[row]),
         )
@@ -54,23 +59,37 @@ def too_short(notes: int, seconds: float) -> bool:
     return notes < FEWEST_NOTES or seconds < FEWEST_SECONDS
 
 
-def doubts(model: PerformerModel, verdict: Verdict, level: Confidence, notes: int) -> list[str]:
-    """Why the confidence is below `high`, in an archivist's words."""
+def sureness(model: PerformerModel, verdict: Verdict) -> tuple[Confidence, float]:
+    """The confidence and the certainty, no higher than the model has shown that it can stand by."""
+    level = model.calibration.level(verdict.certainty)
+    if verdict.order[0] < model.proven:
+        return level, verdict.certainty
+    return "medium" if level == "high" else level, min(verdict.certainty, UNPROVEN_CERTAINTY)
+
+
+def doubts(model: PerformerModel, verdict: Verdict, notes: int) -> list[str]:
+    """Why the confidence is below `high`, in an archivist's words. They go by the fit among everyone."""
+    level, _ = sureness(model, verdict)
     if level == "high":
         return []
     if verdict.unlike:
         return ["Like nobody the model knows: this is unlike any of the music that it was trained on."]
-    names = [model.performers[place] for place in verdict.order[:2]]
+    first = verdict.order[0]
+    rival = next(place for place in np.argsort(-verdict.overall, kind="stable") if place != first)
+    name, other = model.performers[first], model.performers[rival]
     reasons = []
-    if verdict.nearest != verdict.order[0]:
-        nearest = model.performers[verdict.nearest]
-        reasons.append(f"The player may be none of the candidates: {nearest}, who is not one, fits better.")
-    elif len(names) > 1 and verdict.probabilities[1] > CLOSE * verdict.probabilities[0]:
-        reasons.append(f"Too close: {names[0]} and {names[1]} fit almost equally well.")
-    if level == "none":
-        reasons.append("Like nobody the model knows closely enough to give a name.")
-    elif not reasons:
-        reasons.append(f"{names[0]} fits best, but a player whom the model does not know could fit as well.")
+    if verdict.nearest != first:
+        reasons.append(f"The player may be none of the candidates: {other}, who is not one, fits better.")
+    else:
+        if verdict.overall[rival] > CLOSE * verdict.overall[first]:
+            aside = "" if rival in verdict.order else ", who is not a candidate,"
+            reasons.append(f"Too close: {name} and {other}{aside} fit almost equally well.")
+        if level == "none":
+            reasons.append("Like nobody the model knows closely enough to give a name.")
+        elif not reasons:
+            reasons.append(f"{name} fits best, but a player whom the model does not know could fit as well.")
+    if first >= model.proven and level == "medium":
+        reasons += withheld(model.folder.manifest)
     performers = model.folder.manifest.performers
     if verdict.trio and (solos := sum("trio" not in performer.contexts for performer in performers)):
         reasons.append(f"This may be a trio, and the model knows {solos} of its performers only from solos.")

@@ -62,6 +62,11 @@ class Evaluation(Score):
     )
     strangers: Unscored = Field(description="By performers whom the model does not know.")
     not_candidates: Unscored = Field(description="By performers whom it knows, but who are not candidates.")
+    left_out: int = Field(default=0, description="Recordings that the model learned from; not scored.")
+    left_out_files: list[str] = []
+    caveats: list[str] = Field(
+        default=[], description="Which of its training recordings it cannot recognise."
+    )
     failures: list[Failure] = Field(default=[], description="Files that could not be read; not scored.")
 
     def confusions(self) -> list[tuple[str, str, int]]:

@@ -24,12 +24,25 @@ def scope(evaluation: Evaluation) -> str:
     return f"{model} on {part} of {evaluation.corpus or 'a corpus'}{among}."
 
 
+def omissions(evaluation: Evaluation) -> list[str]:
+    """Sentences on what the model learned from, to be read before any figure."""
+    said = []
+    if count := evaluation.left_out:
+        said.append(f"Left out: {count:,} recording{'s' * (count != 1)} that the model learned from.")
+    if not evaluation.recordings:
+        said.append(
+            "Nothing is left to score, so there is no accuracy. Use recordings that the model has not "
+            "learned from, by performers whom it ranks."
+        )
+    return said + evaluation.caveats
+
+
 def sections(evaluation: Evaluation) -> dict[str, Section]:
     """The tables that have any rows."""
     e = evaluation
     unscored = {"unknown to the model": e.strangers, "not a candidate": e.not_candidates}
     every = {
-        "overall": _scores("Overall", "", {"scored": e}),
+        "overall": _scores("Overall", "", {"scored": e} if e.recordings else {}),
         "context": _scores("By context", "context", e.by_context),
         "length": _scores("By length", "length", e.by_length),
         "confidence": Section(

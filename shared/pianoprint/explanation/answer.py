@@ -51,7 +51,7 @@ class DomainOpinion(BaseModel):
         description="`model`: a branch of the model that answered. `companion`: a small classifier of this "
         "domain alone, trained beside it on the same recordings. `none`: the model has neither."
     )
-    ranking: list[Ranked] = Field(description="By this domain alone. Empty where it was not heard.")
+    ranking: list[Ranked] = Field(description="Of everyone, by this domain alone. Empty if it was not heard.")
     rank: int | None = Field(description="Of the explained performer, from 1.")
     probability: float | None = Field(description="Of the explained performer.")
     effect: float | None = Field(
@@ -62,7 +62,7 @@ class DomainOpinion(BaseModel):
 
 
 class Contrast(BaseModel):
-    """What separates the first choice from the second."""
+    """What separates the first candidate from the best of the rest. `first` is the better fit."""
 
     first: str
     second: str
@@ -78,14 +78,14 @@ class Contrast(BaseModel):
 class Explanation(BaseModel):
     attribution: Attribution
     performer: str = Field(description="Who is explained: the one asked about, or the first of the ranking.")
-    rank: int = Field(description="That performer's place in the ranking, from 1.")
-    probability: float
-    lead: float = Field(description="Log odds against the nearest rivals, which the passages' weights move.")
+    rank: int = Field(description="That performer's place among all the model's performers, from 1.")
+    probability: float = Field(description="Among all the model's performers, whatever the shortlist.")
+    lead: float = Field(description="Log odds against everyone else, which the passages' weights move.")
     summary: str
     domains: dict[Domain, DomainOpinion]
     passages_for: list[Passage] = Field(description="Weightiest first, by the answering model's own scores.")
     passages_against: list[Passage]
     patterns: list[FoundShape] = Field(description="Melodic patterns here that are typical of the performer.")
     voicings: list[FoundShape]
-    contrast: Contrast | None = Field(description="Null where only one performer is ranked.")
+    contrast: Contrast
     caveats: list[str] = Field(description="Which parts are not the answering model's, and what is left out.")

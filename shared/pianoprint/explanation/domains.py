@@ -57,18 +57,16 @@ def hear_domains(notes: Performance, weigher: Weigher, omissions: Omissions) -> 
     return voices
 
 
-def opinion(
-    voice: Voice, contest: Contest, shortlist: NDArray[np.int64], names: list[str], *, lead: float, top: int
-) -> DomainOpinion:
+def opinion(voice: Voice, contest: Contest, names: list[str], *, lead: float, top: int) -> DomainOpinion:
     effect = None if voice.without is None else round(lead - float(contest.lead(voice.without)), 3)
     ranking, rank, probability = [], None, None
     if voice.alone is None:
         sentence = voice.missing or f"This model has learned nothing of {voice.domain} alone."
     else:
-        order, chances = _ranked(voice.alone, shortlist)
+        order, chances = _ranked(voice.alone)
         ranking = [
-            Ranked(performer=names[place], probability=round(float(chance), 6))
-            for place, chance in zip(order[:top], chances, strict=False)
+            Ranked(performer=names[place], probability=chance, overall=chance)
+            for place, chance in zip(order[:top], chances.astype(float).round(6).tolist(), strict=False)
         ]
         rank = int(np.flatnonzero(order == contest.performer)[0]) + 1
         probability, name = round(float(chances[rank - 1]), 6), names[contest.performer]
@@ -94,9 +92,9 @@ def opinion(
     )
 
 
-def _ranked(logits: Floats, shortlist: NDArray[np.int64]) -> tuple[NDArray[np.int64], Floats]:
-    """The shortlist, best first, and their probabilities."""
-    order = shortlist[np.argsort(-logits[shortlist], kind="stable")]
+def _ranked(logits: Floats) -> tuple[NDArray[np.int64], Floats]:
+    """Everyone, best first, and their probabilities."""
+    order = np.argsort(-logits, kind="stable")
     return order, np.exp(logits[order] - np.logaddexp.reduce(logits[order]))
 
 

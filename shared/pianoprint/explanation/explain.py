@@ -11,7 +11,6 @@ from pianoprint.attribution.answer import Attribution
 from pianoprint.attribution.attribute import attribute_recording, shortlist_of
 from pianoprint.attribution.model import USAGE, PerformerModel
 from pianoprint.attribution.verdict import too_short
-from pianoprint.errors import InputError
 from pianoprint.explanation.answer import Contrast, Explanation, FoundShape, Passage
 from pianoprint.explanation.domains import Voice, hear_domains, opinion, ordinal, percent
 from pianoprint.explanation.leads import Contest, Weigher
@@ -56,22 +55,25 @@ def explain_recording(
     candidates: Sequence[str] = (),
     top: int = 5,
 ) -> Explanation:
-    names, notes, shortlist = model.performers, recording.struck, shortlist_of(model, candidates)
+    """The evidence is weighed among everyone. A shortlist only decides who is explained and contrasted."""
+    names, notes = model.performers, recording.struck
     asked = find_performers([performer] if performer else [], names, model=model.name)
-    if asked and asked[0] not in shortlist:
-        raise InputError(
-            f'"{names[asked[0]]}" is not among the candidates. Add that name to them, or ask about another.',
-            "unknown-performer",
-        )
     # Everyone is ranked, since the performer asked about may be last. A bad `top` is passed on to be refused.
-    full = attribute_recording(recording, model, candidates=candidates, top=len(names) if top > 0 else top)
-    attribution = full.model_copy(update={"ranking": full.ranking[:top]})
-    order = [names.index(each.performer) for each in full.ranking]
-    who = asked[0] if asked else order[0]
-    rank, chance = order.index(who) + 1, full.ranking[order.index(who)].probability
+    everyone = attribute_recording(recording, model, top=len(names) if top > 0 else top)
+    attribution = everyone.model_copy(update={"ranking": everyone.ranking[:top]})
+    if candidates:
+        attribution = attribute_recording(recording, model, candidates=candidates, top=top)
+    order = [names.index(each.performer) for each in everyone.ranking]
+    shortlist = shortlist_of(model, candidates).tolist()
+    first = names.index(attribution.ranking[0].performer)
+    who = asked[0] if asked else first
+    rank, chance = order.index(who) + 1, everyone.ranking[order.index(who)].probability
+    # The runner-up is a candidate where there is one, unless someone off the shortlist beats them all.
+    runners_up = [place for place in order[1:] if place in shortlist] or order[1:]
+    pair = order[0], runners_up[0]
     weigher = Weigher.of(model, notes)
     omissions = Omissions.of(notes, weigher)
-    contest = Contest.among(who, shortlist, len(names))
+    contest = Contest.among(who, len(names))
     lead, voices = float(contest.lead(omissions.whole)), hear_domains(notes, weigher, omissions)
     found = melodic_patterns(recording.performance), voicings(recording.performance)
 
@@ -86,14 +88,11 @@ def explain_recording(
             shape for among in found for shape in typical(among, place, np.array([rival]), MOST_IN_CONTRAST)
         ]
 
-    everyone_else = np.delete(np.arange(len(names)), who)
-    patterns, chords = (typical(among, who, everyone_else, MOST_SHAPES) for among in found)
-    domains = {
-        voice.domain: opinion(voice, contest, shortlist, names, lead=lead, top=top) for voice in voices
-    }
+    patterns, chords = (typical(among, who, contest.rivals, MOST_SHAPES) for among in found)
+    domains = {voice.domain: opinion(voice, contest, names, lead=lead, top=top) for voice in voices}
     passages = omissions.weightiest(contest)
-    summary = _standing(attribution, names[who], rank, len(order), chance)
-    if agreeing := [domain for domain, said in domains.items() if said.rank == 1 and len(order) > 1]:
+    summary = _standing(attribution, everyone, rank, [names[place] for place in shortlist])
+    if agreeing := [domain for domain, said in domains.items() if said.rank == 1]:
         summary += (
             f" {names[who]} comes first by {_listed(agreeing)}{', each' * (len(agreeing) > 1)} heard alone."
         )
@@ -109,7 +108,7 @@ def explain_recording(
         passages_against=omissions.weightiest(contest, against=True),
         patterns=patterns,
         voicings=chords,
-        contrast=_contrast(names, order[0], order[1], omissions, voices, telling) if len(order) > 1 else None,
+        contrast=_contrast(names, *pair, omissions, voices, telling),
         caveats=_caveats(attribution, model, voices[0]),
     )
 
@@ -144,13 +143,22 @@ def _contrast(
     )
 
 
-def _standing(attribution: Attribution, name: str, rank: int, ranked: int, chance: float) -> str:
+def _standing(attribution: Attribution, everyone: Attribution, rank: int, candidates: list[str]) -> str:
+    """Where the performer of that rank stands among everyone, and then on the shortlist."""
+    own, leader, count = everyone.ranking[rank - 1], everyone.ranking[0].performer, len(everyone.ranking)
+    name, share = own.performer, percent(own.probability)
+    named = name == attribution.performer
     if rank > 1:
-        leader = attribution.ranking[0].performer
-        return f"{name} is {ordinal(rank)} of {ranked} ({percent(chance)}); {leader} is first."
-    if attribution.performer is None:
-        return f"Nobody is named. {name} is only the nearest."
-    return f"{name} is named, with {attribution.confidence} confidence."
+        aside = "" if leader in candidates else ", but is not a candidate"
+        place = f"{name} is {ordinal(rank)} of {count} ({share}); {leader} is first{aside}."
+        return (
+            place + f" Of the candidates, {name} is named, with {attribution.confidence} confidence." * named
+        )
+    if name not in candidates:
+        return f"{name} is first of {count} ({share}), but is not a candidate."
+    if named:
+        return f"{name} is named, with {attribution.confidence} confidence."
+    return f"Nobody is named. {name} is only the nearest."
 
 
 def _strongest(passages: list[Passage]) -> str:

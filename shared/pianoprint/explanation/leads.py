@@ -42,10 +42,9 @@ class Contest:
     rivals: NDArray[np.int64]
 
     @classmethod
-    def among(cls, performer: int, shortlist: NDArray[np.int64], performers: int) -> "Contest":
-        """Against the rest of the shortlist or, where that is nobody, against everyone else."""
-        field = shortlist if len(shortlist) > 1 else np.arange(performers)
-        return cls(performer, field[field != performer])
+    def among(cls, performer: int, performers: int) -> "Contest":
+        """Against everyone else."""
+        return cls(performer, np.delete(np.arange(performers), performer))
 
     def lead(self, logits: Floats) -> Any:
         """The last axis of the logits is performers, and is dropped."""

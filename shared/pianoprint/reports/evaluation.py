@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Rectangle
 
 from pianoprint.evaluation.figures import Bin, Evaluation
-from pianoprint.evaluation.summary import scope, sections, share, span
+from pianoprint.evaluation.summary import omissions, scope, sections, share, span
 from pianoprint.reports.page import ACCENT, FAULT, INK, MUTED, plot, render
 
 COUNTS_FIT = 40  # performers; past this a cell is too small to hold its count
@@ -35,6 +35,7 @@ def evaluation_page(evaluation: Evaluation) -> str:
         title="Evaluation",
         evaluation=evaluation,
         scope=scope(evaluation),
+        omissions=omissions(evaluation),
         sections=sections(evaluation),
         failures=[(failure.file, failure.error) for failure in evaluation.failures],
         matrix=matrix,

@@ -58,6 +58,10 @@ class Manifest(BaseModel):
     kind: str = Field(description="Which scorer reads the other files. It also tells the family.")
     performers: list[Performer] = []
     calibration: Calibration | None = None
+    proven: int = Field(
+        default=0,
+        description="How many of the first performers are scored just as by a base model that may give high.",
+    )
     card: Card
     provenance: Provenance
     checksums: dict[str, str] = Field(default={}, description="The SHA-256 of every other file.")

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
+from pianoprint.attribution.high import withheld
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.errors import InputError, NotFoundError
 from pianoprint.limits import Limits
@@ -104,7 +105,8 @@ class Registry:
             version=folder.version,
             family=folder.manifest.family,
             **dict(folder.manifest),
-            **dict(folder.manifest.card),
+            **dict(folder.manifest.card)
+            | {"limits": withheld(folder.manifest) + folder.manifest.card.limits},
         )
 
     def check_replacing(self, name: str, family: Family) -> None:
@@ -164,7 +166,7 @@ class Registry:
 
     def promote(self, name: str, version: str | None = None, *, to: str | None = None) -> str:
         """Make a version of `name`, by default its current one, the current version of `to` or of itself."""
-        return self.publish(name if to is None else to, self._version(name, version).path, action="promoted")
+        return self.publish(name if to is None else to, self.version(name, version).path, action="promoted")
 
     def roll_back(self, name: str) -> str:
         """Return to the version that was current before. The one given up is kept, and can be promoted."""
@@ -209,7 +211,7 @@ class Registry:
         """Write a version, by default the current one, as a zip. Returns the version."""
         from pianoprint.store.transfer import pack
 
-        folder = self._version(name, version)
+        folder = self.version(name, version)
         with disk.saving("the zip"):
             pack(folder, out)
         return folder.version
@@ -297,7 +299,7 @@ class Registry:
             raise NotFoundError(message, "unknown-version")
         return found.pop()
 
-    def _version(self, name: str, version: str | None) -> ModelFolder:
+    def version(self, name: str, version: str | None) -> ModelFolder:
         if version is None:
             return self.folder(name).verified()
         return self._open(name, self._reference(self._known(name), version)).verified()

@@ -14,7 +14,7 @@ from pianoprint.continuo.model import Floats, Head, Record, softmax
 from pianoprint.evaluation.scoring import wilson
 
 # The least probability, and the accuracy that such answers must be shown to reach out of fold.
-LEVELS: dict[Confidence, tuple[float, float]] = {"high": (0.9, 0.8), "medium": (0.7, 0.6), "low": (0.4, 0.4)}
+LEVELS: dict[Confidence, tuple[float, float]] = {"medium": (0.7, 0.6), "low": (0.4, 0.4)}
 PENALTY = 0.5  # of ridge, in squared lengths of an average take
 SHRINKAGE = 0.8  # for touch: there are far fewer takes than covariances to estimate
 

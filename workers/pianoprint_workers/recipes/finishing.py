@@ -11,10 +11,13 @@ import numpy as np
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.calibration import Calibration, Floats
 from pianoprint.attribution.hearing import Hearing
+from pianoprint.attribution.high import PRECISION_FIGURE, STRANGERS_FIGURE
 from pianoprint.attribution.model import COMPANIONS, USAGE, PerformerModel
 from pianoprint.corpus.entry import Entry
 from pianoprint.corpus.importing import Labelled
 from pianoprint.corpus.splits import folds
+from pianoprint.evaluation.fingerprints import Fingerprints
+from pianoprint.evaluation.learned import LEARNED
 from pianoprint.evaluation.scoring import Outcome
 from pianoprint.features.usage import count_usage
 from pianoprint.performance.notes import Performance
@@ -55,6 +58,8 @@ def finish(run: Run, trained: Trained, *, recipe: str, options: Options, target:
     if USAGE not in files:
         usage = count_usage(material.cleaned(), material.labels.tolist(), len(material.performers))
         files[USAGE] = array_bytes(usage.arrays())
+    takes = (notes for recording in material.training for notes in (recording.notes, *recording.versions))
+    files[LEARNED] = array_bytes(Fingerprints.of(takes).arrays())
     if base and trained.inherited:
         files |= enrolled_companion_files(base, material)
     else:
@@ -66,6 +71,7 @@ def finish(run: Run, trained: Trained, *, recipe: str, options: Options, target:
         kind=trained.kind,
         performers=[*trained.inherited, *material.describe_performers()],
         calibration=trained.calibration,
+        proven=base.proven if base and trained.inherited else 0,
         card=card,
         provenance=provenance_of(
             recipe, options, material.sha256, base=f"{base.name}@{base.version}" if base else None
@@ -120,11 +126,15 @@ def outcomes(
 
 
 def _held_out_figures(model: PerformerModel, held_out: Sequence[Labelled]) -> list[Figure]:
-    heard = outcomes(model, ((r.notes, r.entry) for r in held_out if r.entry.performer in model.performers))
+    model.proven = len(model.performers)  # these figures are the test of whether it may give `high`
+    everyone = outcomes(model, ((r.notes, r.entry) for r in held_out))
+    heard = [outcome for outcome in everyone if outcome.performer in model.performers]
+    strangers = [outcome for outcome in everyone if outcome.performer not in model.performers]
     where = "the corpus's held-out recordings"
     return [
         *proportion(f"Accuracy, {where}", [outcome.right for outcome in heard]),
         *proportion(f"Top-5 accuracy, {where}", [outcome.performer in outcome.ranking for outcome in heard]),
         *proportion(f"Share given high, {where}", [outcome.confidence == "high" for outcome in heard]),
-        *proportion(f"Precision of high, {where}", [o.right for o in heard if o.confidence == "high"]),
+        *proportion(f"{PRECISION_FIGURE}{where}", [o.right for o in heard if o.confidence == "high"]),
+        *proportion(f"{STRANGERS_FIGURE} among {where}", [o.confidence == "high" for o in strangers]),
     ]

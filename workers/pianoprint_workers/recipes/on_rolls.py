@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from torch import nn
 
 from pianoprint.attribution.hearing import Hearing
+from pianoprint.attribution.high import IMITATED
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers import Scorer
 from pianoprint.scorers.multi_input import BRANCHES, FUSION, MASKS, DomainRollScorer
@@ -70,7 +71,7 @@ def train_on_rolls(run: Run, options: RollOptions, *, network: str, domains: boo
             *material.limits(),
             "Figures for albums left out are those of the rehearsal, on the recordings that its confidence "
             "was fitted to. The final model has also learned from them.",
-            "No real stranger was tried. Strangers were imitated by striking the true performer from the "
+            f"{IMITATED} Strangers were imitated by striking the true performer from the "
             "answer, so a real one may get more confidence than the figures say."
             if strangers
             else "With two performers no stranger could be tried: one may be given a name.",

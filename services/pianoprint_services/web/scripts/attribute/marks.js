@@ -1,7 +1,7 @@
 // What is marked on a recording's piano roll.
 
 import { h } from "../dom.js";
-import { chance } from "../wording.js";
+import { fit } from "./verdict.js";
 
 const CONTEXT = 1.5; // seconds heard on each side of a pattern
 
@@ -29,12 +29,12 @@ function stretches(segments) {
 }
 
 export function lanes({ segments, ranking }, explanation) {
-  const timeline = segments.map(({ start, end, performer, probability }) => ({
-    start,
-    end,
-    kind: performer === ranking[0].performer ? "segment" : "segment other",
-    label: `${performer} ${chance(probability)}`,
-    level: probability,
+  const timeline = segments.map((segment) => ({
+    start: segment.start,
+    end: segment.end,
+    kind: segment.performer === ranking[0].performer ? "segment" : "segment other",
+    label: `${segment.performer} ${fit(segment)}`,
+    level: segment.overall ?? segment.probability,
   }));
   const players = { name: "Timeline", marks: timeline, captions: stretches(segments) };
   if (!explanation) return [players];

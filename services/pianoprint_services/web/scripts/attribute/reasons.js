@@ -81,7 +81,7 @@ export function reasons(explanation, roll) {
     section("Four ways of listening", "What each domain says when it is heard alone.", domainCards(explanation)),
     section("Typical patterns", `Turns of melody in this recording that ${performer} plays more than others do.`, shapeTiles(patterns, roll)),
     section("Typical voicings", null, shapeTiles(voicings, roll)),
-    contrast && contrastSection(explanation, roll),
+    contrastSection(explanation, roll),
     caveats.length > 0 && section("How to read this", null, h("div.note", bullets(caveats))),
   );
 }

@@ -14,13 +14,19 @@ export const LEVELS = {
 
 export const headline = ({ performer }) => performer ?? "No name can be given";
 
+/** The fit among everyone comes first. An answer stored by 0.2.0 has only its share of those ranked. */
+export function fit({ probability, overall }) {
+  if (overall == null) return `${chance(probability)} of those ranked`;
+  return chance(overall) === chance(probability) ? chance(overall) : `${chance(overall)} (${chance(probability)} of the shortlist)`;
+}
+
 export const rankingBars = (ranking, strong, label = (name) => name) =>
   bars(
-    ranking.map(({ performer, probability }) => ({
-      label: label(performer),
-      share: probability,
-      text: chance(probability),
-      strong: performer === strong,
+    ranking.map((ranked) => ({
+      label: label(ranked.performer),
+      share: ranked.overall ?? ranked.probability,
+      text: fit(ranked),
+      strong: ranked.performer === strong,
     })),
   );
 
@@ -28,6 +34,7 @@ export function verdict(file, answer, buttons, more) {
   const { performer, confidence, certainty, reasons, mixed, warnings, ranking, input, model } = answer;
   const profile = (name) => h("a", { href: link("pianist", { model: model.name, name }) }, name);
   const odds = `Allowing for pianists whom the model does not know, the chance that it is right is ${chance(certainty)}.`;
+  const narrowed = ranking.some(({ probability, overall }) => overall < probability);
   const remarks = [...(mixed ? ["The player seems to change: see the timeline."] : []), ...reasons, ...warnings];
   return h(
     "section.card.columns.verdict",
@@ -42,6 +49,11 @@ export function verdict(file, answer, buttons, more) {
       more,
     ),
     ranking.length > 0 &&
-      h("div.stack.tight", h("h3.eyebrow", performer ? "Ranking" : "Nearest, but not a match"), rankingBars(ranking, performer, profile)),
+      h(
+        "div.stack.tight",
+        h("h3.eyebrow", performer ? "Ranking" : narrowed ? "Shortlisted, but not a match" : "Nearest, but not a match"),
+        rankingBars(ranking, performer, profile),
+        h("p.note", "Shares among all the pianists whom this model knows. Someone else's playing can get a large share too."),
+      ),
   );
 }
