@@ -1,20 +1,25 @@
 """CSV: read as a spreadsheet or a person saves it, and written so that no cell can run as a formula."""
 
 import csv
-import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import TextIO
 
-from pianoprint.errors import InputError
+from pianoprint.cancellation import stop_if_cancelled
+from pianoprint.errors import InputError, LimitError
 from pianoprint.text import decoded
 
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 50  # how far down the header may stand
+# Memory goes by rows and cells, which a few bytes can make. These keep a table well within a pod's.
+MOST_BYTES, MOST_ROWS, MOST_CELLS = 32 * 2**20, 100_000, 3_000_000
+MOST_LINES, MOST_COLUMNS = 2**21, 16_384  # with the empty ones: twice an Excel sheet's rows, and its columns
+LONGEST_ROW = 2**20  # characters
+_LINE = re.compile(rf"[^\r\n]{{1,{LONGEST_ROW + 1}}}(?:\r\n?|\n)?|\r\n?|\n")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
 _SECONDS = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+\.?\d*(?:e[-+]?\d\d?)?|\.\d+)(?:s|secs?|seconds?)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})([.,]\d+)?")
@@ -25,7 +30,7 @@ _GUARD = re.compile(r"""(?:^|(?<=[;\t]))'(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20
 _UNIT = r"s|secs?|seconds|[hms:]+:ss"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     line: int
     cells: tuple[str, ...]  # as they were saved, one for each column of the header
@@ -73,39 +78,68 @@ def read_table(
     """
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{source}: this is a workbook or a zip, not CSV. Save it as CSV.", "not-csv")
+    check_table_size(len(data), source)
     text = decoded(data)
     declared = _SEPARATOR_LINE.match(text)
-    headers = [
+    headers = (
         (sum(map(bool, cells)) == 1, line, -len(found), -len(cells), separator, cells, found)
         for separator in (declared[1] if declared else SEPARATORS)
         for line, cells in _top_rows(text, separator, source)
         if (found := find_columns(cells, columns)).keys() >= set(required)
-    ]
-    if not headers:
+    )
+    if (best := min(headers, key=lambda header: header[:4], default=None)) is None:
         wanted = " and ".join(
             f'"{name}" (or {", ".join(other for other in islice(columns[name], 4) if other != name)})'
             for name in required
         )
         raise InputError(f"{source}: found no header row. Add one with the columns {wanted}.", "no-header")
-    _, header_line, _, _, separator, header, found = min(headers, key=lambda header: header[:4])
+    _, header_line, _, _, separator, header, found = best
     # A person types a space after each separator. In a file that a program saved, a space is the cell's own.
-    padded = separator.join(header) not in text.replace('"', "") or bool(
+    top = "".join(line[0] for line in islice(_LINE.finditer(text), header_line - 1, header_line + TITLE_ROWS))
+    padded = separator.join(header) not in top.replace('"', "") or bool(
         re.search(rf'(?:^|{re.escape(separator)}) +"(?!")', text, re.MULTILINE)
     )
-    rows = []
+    # A spreadsheet saves every column that was ever formatted. Those past the last one in use are dropped.
+    width = _used(header)
+    kept: list[tuple[int, list[str]]] = []
     for line, cells in _rows(text, separator, source, padded=padded):
         if line <= header_line or cells == header:
             continue
-        if any(cell.strip() for cell in cells[len(header) :]):
+        if (used := _used(cells)) > len(header):
             raise InputError(
                 f"{source}, line {line}: {len(cells)} cells under {len(header)} headings. "
                 f"Put quotes around any cell that holds {separator!r}, or add the missing heading.",
                 "bad-table",
             )
-        cells = (cells + [""] * len(header))[: len(header)]
-        named = {name: _GUARD.sub("", cells[place]).strip() for name, place in found.items()}
-        rows.append(Row(line, tuple(cells), named))
-    return Table(source, tuple(header), found, rows)
+        width = max(width, used)
+        kept.append((line, cells[:width]))
+        if len(kept) > MOST_ROWS:
+            raise _too_large(source, f"{MOST_ROWS:,} rows", "Split it.")
+        if len(kept) * width > MOST_CELLS:
+            advice = f"Its rows are {width:,} columns wide. Delete columns that you do not need, or split it."
+            raise _too_large(source, f"{MOST_CELLS:,} cells", advice)
+    rows = []
+    for line, cells in kept:
+        whole = (*cells, *[""] * (width - len(cells)))
+        cells.clear()
+        rows.append(Row(line, whole, {name: _GUARD.sub("", whole[at]).strip() for name, at in found.items()}))
+    return Table(source, tuple(header[:width]), found, rows)
+
+
+def check_table_size(size: int, source: str) -> None:
+    """For use before a file's bytes are read."""
+    if size > MOST_BYTES:
+        raise _too_large(source, f"{MOST_BYTES:,} bytes", "Split it.")
+
+
+def _used(cells: Sequence[str]) -> int:
+    """How many cells there are, up to the last that is not empty."""
+    last = next(filter(str.strip, reversed(cells)), None)
+    return 0 if last is None else len(cells) - cells[::-1].index(last)
+
+
+def _too_large(where: str, most: str, advice: str) -> LimitError:
+    return LimitError(f"{where}: a table may have up to {most}, and this has more. {advice}", "too-large")
 
 
 def parse_seconds(text: str) -> float:
@@ -149,24 +183,32 @@ class TableWriter:
 
 def _rows(text: str, separator: str, source: str, *, padded: bool = True) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not empty, with the line that it starts on."""
-    ended = False
+    ended, length, line = False, 0, 1
 
     def lines() -> Iterator[str]:
-        nonlocal ended
-        yield from io.StringIO(text, newline="")
+        nonlocal ended, length
+        for number, found in enumerate(_LINE.finditer(text)):
+            if number == MOST_LINES:
+                raise _too_large(source, f"{MOST_LINES:,} lines", "Delete the empty rows, or split it.")
+            if (length := length + len(found[0])) > LONGEST_ROW:
+                advice = "Shorten it, or close its quotation marks."
+                raise _too_large(f"{source}, line {line}", f"{LONGEST_ROW:,} characters in a row", advice)
+            yield found[0]
         ended = True
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=padded)
-    line = 1
     try:
         for cells in reader:
             # The reader asks for a line past the last only to finish a quoted cell. Its strict mode
             # would catch that too, but refuses a space after a closing quote.
             if ended:
                 raise csv.Error
-            if any(cell.strip() for cell in cells):
+            stop_if_cancelled()
+            if len(cells) > MOST_COLUMNS:
+                raise _too_large(f"{source}, line {line}", f"{MOST_COLUMNS:,} columns", "Delete some.")
+            if "".join(cells).strip():
                 yield line, cells
-            line = reader.line_num + 1
+            line, length = reader.line_num + 1, 0
     except csv.Error:
         message = (
             f"{source}, line {line}: a quotation mark opens a cell and none closes it. Add or remove one."
@@ -177,6 +219,8 @@ def _rows(text: str, separator: str, source: str, *, padded: bool = True) -> Ite
 def _top_rows(text: str, separator: str, source: str) -> Iterator[tuple[int, list[str]]]:
     try:
         yield from islice(_rows(text, separator, source), TITLE_ROWS)
+    except LimitError:
+        raise
     except InputError:
         return  # under the wrong separator, quotation marks need not pair up
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipExtFile, ZipFile, ZipInfo
 
+from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.errors import InputError, LimitError
 from pianoprint.limits import Limits
 
@@ -97,6 +98,7 @@ def read_place(path: Path, place: Place) -> bytes:
 
 
 def _read(member: ZipInfo, opened: Callable[[], IO[bytes] | ZipExtFile]) -> bytes:
+    stop_if_cancelled()
     if member.flag_bits & _ENCRYPTED:
         raise InputError("this file has a password. Unpack the zip and name the folder.", "bad-zip")
     # zipfile can bound what it inflates, but not what bzip2 or LZMA expand to.

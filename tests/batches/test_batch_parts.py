@@ -195,6 +195,7 @@ def test_records_of_the_first_revision_open_whole(settings, database):
         "ended": "1970-01-01T00:01:02Z",
     }
     added = {"notice": None, "metrics": {"loss": 2.0}, "request_id": None}
+    added |= dict.fromkeys(["submitted_by", "submitted_key", "cancelled_by", "cancelled_key"])
     assert ended.model_dump(mode="json") == shown | times | added
     assert list(map(str, Records(database).log("ab12"))) == ["1970-01-01T00:01:01Z Began"]
     assert Leases(database, settings, "new").claim(waiting.id).inputs == {"corpus": "c.zip"}

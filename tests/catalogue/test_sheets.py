@@ -1,4 +1,5 @@
 import unicodedata
+from zipfile import ZipFile
 
 import pytest
 from hypothesis import given
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from pianoprint.catalogue.matching import match_files
 from pianoprint.catalogue.sheet import Headings, read_sheet
 from pianoprint.corpus import read_corpus
-from pianoprint.errors import InputError
+from pianoprint.errors import InputError, LimitError
 from pianoprint.names import split_names
 
 CLEAN = 'ID,File,Performer,Start\n007,a.mid,"Montoliú, Tete",1:30\n008,b.mid,Art Tatum,\n'
@@ -105,7 +106,7 @@ def test_shortlists(cell, names):
         "BOX 1/ÉTÉ.MID",
         unicodedata.normalize("NFD", "Été.mid"),
         r"D:\Transfers\Box 1\Été.mid",
-        "/mnt/masters/Été.wav",
+        "/mnt/Box 1/masters/Été.wav",
         "./Box 1 / Été .mid ",
         "Été",
         "file:///x/Box%201/%C3%89t%C3%A9.flac",
@@ -143,6 +144,63 @@ def test_no_row_or_file_is_lost(names, files):
     assert {item.file for item in items} - {None} == files
 
 
-@pytest.mark.parametrize("cell", ["Pianist unknown", "[unidentified pianist]", "unbekannt", "N.N.", "?"])
+@pytest.mark.parametrize(
+    "cell", ["Pianist unknown", "[unidentified pianist]", "unbekannt", "N.N.", "?", "Various"]
+)
 def test_a_label_that_names_nobody_is_no_label(cell):
     assert sheet(f"file,performer\na.mid,{cell}\n").rows[0].performer is None
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("Tape 12/01.wav", ["Tape 11/01.mid"]),
+        ("Tape 12/01.mid", ["all/Tape 11/01.mid", "all/Tape 13/02.mid"]),
+        ("Tape 12/audio/01.wav", ["Tape 11/midi/01.mid"]),
+        ("Tape 12/01.wav", ["01.mid", "Tape 12/02.mid"]),
+        ("https://example.org/interview-4/01.wav", ["Tape 13/01.mid"]),
+        (r"D:\Box 2\Side A\01.wav", ["Box 1/Side A/01.mid"]),
+        ("Evans/Side A/01.wav", ["Monk/Side A/01.mid"]),
+    ],
+)
+def test_a_folder_that_conflicts_places_nothing_and_says_so(name, files):
+    row, *rest = match_files(sheet(f"id,file\n1,{name}\n"), files)
+    assert (row.status, row.file) == ("no-file", None)
+    assert f'"{files[0]}" lies in another folder' in row.error
+    assert [item.file for item in rest] == files
+
+
+def test_folders_that_only_tell_the_format_do_not_conflict():
+    files = ["midi/Tape 1/01.mid", "midi/Tape 2/01.mid"]
+    assert matched(["Masters/Tape 2/01.wav", "Tape 1/audio/01.wav"], files) == files[::-1]
+    assert matched(["01.wav"], ["midi/01.mid", "Tape 2/01.mid"]) == ["failed"]
+
+
+def test_a_corpus_row_never_gets_another_folders_file(tmp_path):
+    with ZipFile(tmp_path / "c.zip", "w") as archive:
+        archive.writestr("Tape 11/01.mid", b"")
+        archive.writestr("Tape 11/c.csv", "file,pianist\n/x/Tape 12/01.mid,Ann\n/x/Tape 11/01.mid,Bo\n")
+    wrong, right = (entry.zipped[0] for entry in read_corpus(tmp_path / "c.zip"))
+    assert "lies in another folder" in str(wrong.error)
+    assert right.member.filename == "Tape 11/01.mid"
+
+
+def test_empty_columns_at_the_end_are_dropped_and_unheaded_cells_are_kept():
+    read = sheet("file" + "," * 16_383 + "\n" + "a.mid\n" * 20_000 + "b.mid,,note\n")
+    assert (read.header, len(read.rows)) == (["file", "", ""], 20_001)
+    assert (read.rows[0].cells, read.rows[-1].cells) == (["a.mid", "", ""], ["b.mid", "", "note"])
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "rows", "told"),
+    [
+        ("file,id", "a,1\n", 100_001, "100,000 rows"),
+        ("file" + "," * 16_383 + "note", "a\n", 200, "3,000,000 cells"),
+        ("file,id", ",", 20_000, "16,384 columns"),
+        ("file,id", '"\n",', 300_000, "characters in a row"),
+    ],
+    ids=["long", "wide", "columns", "row"],
+)
+def test_a_table_too_large_to_hold_is_refused(header, row, rows, told):
+    with pytest.raises(LimitError, match=told):
+        sheet(f"{header}\n{row * rows}")

@@ -1,11 +1,13 @@
 """One row's work: read its file, attribute it, and audit its label."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 
+from pianoprint.attribution.answer import Attribution
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.batches.audit import audit, known_in, label_of, plain_attention
@@ -33,6 +35,22 @@ def read_row(zip: Path, place: Place, item: Item, limits: Limits) -> Recording:
     return read_recording(read_place(zip, place), start=start, end=end, limits=limits)
 
 
+def fatal(item: Item) -> Examined:
+    """The result for a row whose file kills the process that examines it."""
+    log.error("Row %d, %r, killed its process twice.", item.number, item.file)
+    return _failed(
+        item,
+        "this file killed the process that read it, twice. It may need more memory than the worker has. "
+        "Split it or save it again, and send it in a new batch.",
+    )
+
+
+def _failed(item: Item, why: str) -> Examined:
+    failed = item.model_copy(update={"status": "failed", "error": why})
+    failed.attention = plain_attention(failed)
+    return Examined(failed)
+
+
 @dataclass(frozen=True)
 class Examiner:
     zip: Path
@@ -44,7 +62,7 @@ class Examiner:
     def examine(self, item: Item, place: Place) -> Examined:
         """Whatever is wrong with the file fails this row alone. A fault of the disk is not the file's."""
         try:
-            return self._examine(item, read_row(self.zip, place, item, self.limits))
+            return self._examine(item, place)
         except InputError as error:
             why = str(error)
         except OSError:
@@ -52,11 +70,10 @@ class Examiner:
         except Exception as error:
             log.exception("Row %d failed.", item.number)
             why = f"this file made the model fail with {type(error).__name__}. The job's log has the details."
-        failed = item.model_copy(update={"status": "failed", "error": why})
-        failed.attention = plain_attention(failed)
-        return Examined(failed)
+        return _failed(item, why)
 
-    def _examine(self, item: Item, recording: Recording) -> Examined:
+    def _examine(self, item: Item, place: Place) -> Examined:
+        recording = read_row(self.zip, place, item, self.limits)
         model, label = self.model, label_of(item)
         shortlist, remarks = self._shortlist(item)
         # The audit needs the label's probability among everyone, whatever the shortlist and `top` are.
@@ -71,10 +88,19 @@ class Examiner:
         item.attribution = answer.model_copy(update=shown)
         item.attention = plain_attention(item)
         if label:
-            item.audit, item.attention = audit(label, whole or answer, model.performers)
+            parts = self._parts(place, whole) if whole and whole.mixed else ()
+            item.audit, item.attention = audit(label, whole or answer, model.performers, parts)
         notes = recording.struck
         music = f"{recording.sha256[:32]} {notes.onset[0]:.3f} {len(notes)}"
         return Examined(item, music, runs_of(notes, item.number))
+
+    def _parts(self, place: Place, whole: Attribution) -> Iterator[Attribution]:
+        """Each player's stretch of a mixed recording, attributed by itself among everyone."""
+        midi = read_place(self.zip, place)
+        for _, segments in groupby(whole.segments, lambda segment: segment.performer):
+            stretch = list(segments)
+            part = read_recording(midi, start=stretch[0].start, end=stretch[-1].end, limits=self.limits)
+            yield attribute_recording(part, self.model, top=len(self.model.performers))
 
     def _shortlist(self, item: Item) -> tuple[Sequence[str], list[str]]:
         """Those of the row's shortlist that the model knows, and a warning about the others."""

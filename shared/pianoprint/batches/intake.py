@@ -15,14 +15,16 @@ from pianoprint.catalogue.item import Item
 from pianoprint.catalogue.matching import match_files
 from pianoprint.catalogue.sheet import Headings, Sheet, read_sheet
 from pianoprint.collection import row_header
-from pianoprint.errors import InputError, LimitError
+from pianoprint.errors import InputError
 from pianoprint.files import MIDI_SUFFIXES, files_under, is_midi, members_of, read_sources
 from pianoprint.limits import Limits
+from pianoprint.paths import find_files
 from pianoprint.store import disk
+from pianoprint.tables import check_table_size
 from pianoprint.zips import Place, member_name, open_zip, place_of, read_member
 
-LARGEST_CATALOGUE = 64 * 2**20  # bytes
 MOST_TABLES = 50  # CSVs that are looked into, the topmost first
+SAMPLE = 4 * 2**20  # bytes of a CSV that cannot be read, in which the files' names are looked for
 
 Tables = Mapping[str, Callable[[], bytes]]
 
@@ -122,23 +124,24 @@ def _find_catalogue(
 
     One that cannot be read is passed over only if it is about other things than these files.
     """
-    best: Intake | None = None
+    best: tuple[str, Sheet | None] | None = None
     merit, rival, fault, mentioned = (-1, 0, 0), None, None, 0.0
     for name in sorted(tables, key=lambda name: name.count("/"))[:MOST_TABLES]:
-        data = None
+        data = sheet = None
+        best = best and (best[0], None)  # one sheet is in memory at a time
         try:
             sheet = read_sheet(data := tables[name](), source=name, headings=headings)
         except InputError as error:
             insisted = named or headings != Headings() or data is None or error.cause != "no-header"
             if (mentions := _mentions(data or b"", files) + 0.5 * insisted) > mentioned:
-                fault, mentioned = error, mentions
+                fault, mentioned = type(error)(str(error), error.cause), mentions  # without its frames
             continue
         if not named and sheet.header[:3] == row_header(0)[:3]:
             continue  # saved attributions: their performers are a model's guesses
-        items = match_files(sheet, list(files))
-        listed = len({item.file for item in items if item.file and item.listed})
+        found = find_files([row.file for row in sheet.rows], list(files))
+        listed = len({each.file for each in found.values() if each.file})
         if (own := (listed, _detail(sheet), -name.count("/"))) > merit:
-            best, merit, rival = Intake(items, files, list(sheet.header), name), own, None
+            best, merit, rival = (name, sheet), own, None
         elif own == merit:
             rival = name
     if fault and mentioned > max(merit[0], 0):
@@ -147,9 +150,13 @@ def _find_catalogue(
         )
         raise type(fault)(f"{fault}{advice}", fault.cause)
     if best and rival and merit[0]:
-        message = f'"{best.catalogue}" and "{rival}" both list these files. Name one as the catalogue.'
+        message = f'"{best[0]}" and "{rival}" both list these files. Name one as the catalogue.'
         raise InputError(message, "two-catalogues")
-    return best
+    if best is None:
+        return None
+    name, sheet = best
+    sheet = sheet or read_sheet(tables[name](), source=name, headings=headings)
+    return Intake(match_files(sheet, list(files)), files, list(sheet.header), name)
 
 
 def _detail(sheet: Sheet) -> int:
@@ -159,9 +166,8 @@ def _detail(sheet: Sheet) -> int:
 
 def _mentions(data: bytes, files: Mapping[str, object]) -> int:
     """How many of the files a CSV seems to name, whatever its separator and header."""
-    words = set(
-        re.split(r'\s*[,;\t|"\r\n/\\]\s*', data.replace(b"\0", b"").decode(errors="replace").casefold())
-    )
+    text = data[:SAMPLE].replace(b"\0", b"").decode(errors="replace").casefold()
+    words = {word.strip() for word in re.split(r'[,;\t|"\r\n/\\]', text)}
     names = (PurePosixPath(name.casefold()) for name in files)
     return sum(name.name in words or (name.stem in words and not name.stem.isdigit()) for name in names)
 
@@ -171,24 +177,16 @@ def _is_table(name: str) -> bool:
 
 
 def _read_file(path: Path) -> bytes:
-    _check_catalogue(path.name, path.stat().st_size)
+    check_table_size(path.stat().st_size, path.name)
     return path.read_bytes()
 
 
 def _read_member(archive: ZipFile, member: ZipInfo) -> bytes:
-    _check_catalogue(name := member_name(member), member.file_size)
+    check_table_size(member.file_size, name := member_name(member))
     try:
         return read_member(archive, member)
     except InputError as error:
         raise InputError(f"{name}: {error}", error.cause) from None
-
-
-def _check_catalogue(name: str, size: int) -> None:
-    if size > LARGEST_CATALOGUE:
-        message = (
-            f"{name}: a catalogue may have {LARGEST_CATALOGUE:,} bytes, and this has {size:,}. Split it."
-        )
-        raise LimitError(message, "too-large")
 
 
 def _name(path: Path, folder: Path) -> str:

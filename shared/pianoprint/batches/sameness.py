@@ -2,24 +2,38 @@
 
 Runs meet only where their intervals agree, and votes only where their pair does. So each are dealt into
 heaps on disk by just that, and one heap is in memory at a time.
+
+A match is a pair: two tracks that were each cut from one tape side match the side, and not each other.
 """
 
+import json
+import logging
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from heapq import merge
+from itertools import chain, combinations, groupby, islice, pairwise
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import bindparam, select
+from sqlalchemy import Row, bindparam, func, select
 
-from pianoprint.batches.audit import CONFLICT, CONFLICT_IF_AGREED, SAME, label_keys, label_of
+from pianoprint.batches.audit import (
+    CONFLICT,
+    CONFLICT_IF_AGREED,
+    SAME,
+    label_keys,
+    label_of,
+    recalled_attention,
+)
 from pianoprint.batches.examining import read_row
 from pianoprint.batches.folder import BatchFolder
-from pianoprint.batches.schema import rows
+from pianoprint.batches.schema import VERSION, batches, rows
 from pianoprint.catalogue.item import Item
 from pianoprint.corpus import duplicates
-from pianoprint.corpus.duplicates import RUNS, VOTES, Groups, Ints, Suspect, Table
+from pianoprint.corpus.duplicates import RUNS, VOTES, Ints, Suspect, Table
+from pianoprint.errors import InputError
 from pianoprint.jobs.database import Database
 from pianoprint.limits import Limits
 from pianoprint.parallel import cores, map_in_order
@@ -33,6 +47,9 @@ MOST_NAMED = 20  # other rows in one row's `same_as`
 
 # The suspects that share a first row, and the file and the stored item of each row in them.
 Case = tuple[list[Suspect], dict[int, tuple[Place, str]]]
+Pair = tuple[int, int]  # of rows' numbers
+
+log = logging.getLogger(__name__)
 
 
 def find_same(
@@ -42,19 +59,15 @@ def find_same(
     work: Path,
     limits: Limits,
     progress: Callable[[float], None],
-) -> list[list[int]]:
-    """The groups of two or more rows that hold one performance."""
-    query = select(rows.c.number, rows.c.music).filter_by(batch=batch, status="attributed")
-    with database.transaction() as (connection, _):
-        heard = connection.execute(query.order_by(rows.c.number)).all()
-    if len(heard) < 2:
+) -> list[Pair]:
+    """The rows that share music. Of rows with the very same `music`, the first stands for all."""
+    firsts = list(_twins(database, batch))
+    if len(firsts) < 2:
         return []
-    count = heard[-1].number + 1
-    groups, firsts = Groups(count), dict[str, int]()
-    for number, music in heard:
-        groups.join(firsts.setdefault(music, number), number)
+    with database.transaction() as (connection, _):
+        count = connection.execute(select(func.max(rows.c.number)).filter_by(batch=batch)).scalar_one() + 1
     distinct = np.zeros(count, bool)
-    distinct[list(firsts.values())] = True
+    distinct[firsts] = True
 
     files = sorted(folder.runs.glob("*.runs"))
     heaps = 1 + sum(file.stat().st_size for file in files) // RUNS.itemsize // HEAP
@@ -71,27 +84,25 @@ def find_same(
             progress(done / len(by_pair))
             found = filter(_more_than_a_lick, duplicates.suspects(np.fromfile(heap, VOTES), count))
             for first, its in groupby(found, lambda suspect: suspect.first):
-                if apart := [each for each in its if groups.root(each.second) != groups.root(first)]:
-                    numbers = [first, *(each.second for each in apart)]
-                    yield apart, _locate(database, batch, numbers)
+                suspects = list(its)
+                yield suspects, _locate(database, batch, [first, *(each.second for each in suspects)])
 
-    def copies(case: Case) -> list[tuple[int, int]]:
+    def copies(case: Case) -> list[Pair]:
         suspects, where = case
+        first = _notes(folder, *where[suspects[0].first], limits)
+        seconds = (_notes(folder, *where[each.second], limits) for each in suspects)
+        compared = zip(suspects, seconds, strict=True)
+        return [(s.first, s.second) for s, second in compared if duplicates.compare(s, first, second)]
 
-        def notes(number: int) -> Performance:
-            member, item = where[number]
-            return read_row(folder.zip, member, Item.model_validate_json(item), limits).struck
+    def fatal(case: Case) -> list[Pair]:
+        log.error("Comparing row %d with others killed its process twice, so it was left.", case[0][0].first)
+        return []
 
-        first = notes(suspects[0].first)
-        return [(s.first, s.second) for s in suspects if duplicates.compare(s, first, notes(s.second))]
+    return list(chain.from_iterable(map_in_order(copies, cases(), cores(), fork=True, if_fatal=fatal)))
 
-    for pairs in map_in_order(copies, cases(), cores(), fork=True):
-        for pair in pairs:
-            groups.join(*pair)
-    members = defaultdict(list)
-    for number, _ in heard:
-        members[groups.root(number)].append(number)
-    return [group for group in members.values() if len(group) > 1]
+
+def _notes(folder: BatchFolder, member: Place, item: str, limits: Limits) -> Performance:
+    return read_row(folder.zip, member, Item.model_validate_json(item), limits).struck
 
 
 def _more_than_a_lick(suspect: Suspect) -> bool:
@@ -105,26 +116,104 @@ def _locate(database: Database, batch: str, numbers: Sequence[int]) -> dict[int,
     return {number: (row.member, row.item) for number, row in found.items()}
 
 
-def flag_same(database: Database, batch: str, group: Sequence[int], performers: Sequence[str]) -> None:
-    """Point a group's rows at each other, and raise their attention: most, where their labels conflict."""
-    found = []
+def flag_same(database: Database, batch: str, pairs: Iterable[Pair], performers: Sequence[str]) -> None:
+    """Point matching rows at each other, and raise their attention: most, where their labels conflict."""
+    twins = _twins(database, batch)
+    matches = {first: {first} for first, its in twins.items() if len(its) > 1}
+    for one, other in pairs:
+        matches.setdefault(one, {one}).add(other)
+        matches.setdefault(other, {other}).add(one)
+    which = {"batch": batch, "number": bindparam("which")}
+    query = select(rows.c.item, rows.c.attention, rows.c.same_as).filter_by(**which)
     with database.transaction() as (connection, _):
-        for at in range(0, len(group), 500):
-            query = rows.select().filter_by(batch=batch).where(rows.c.number.in_(group[at : at + 500]))
-            for row in connection.execute(query):
-                label = label_of(Item.model_validate_json(row.item))
-                found.append(
-                    (row.number, row.finding, row.attention, label and label_keys(label, performers))
-                )
-        labels = {keys for *_, keys in found if keys}
+        own = {
+            number: _standing(connection.execute(query, {"which": number}).one(), performers)
+            for first in matches
+            for number in twins[first]
+        }
+        labels = {first: {own[n].keys for n in twins[first] if own[n].keys} for first in matches}
         entries = []
-        for number, finding, attention, keys in found:
-            least = SAME
-            if keys and any(keys.isdisjoint(other) for other in labels):
-                least = CONFLICT_IF_AGREED if finding == "agrees" else CONFLICT
-            others = [other for other in group[: MOST_NAMED + 1] if other != number][:MOST_NAMED]
-            entries.append({"which": number, "same_as": str(others), "attention": max(attention, least)})
-        connection.execute(rows.update().filter_by(batch=batch, number=bindparam("which")), entries)
+        for first, matched in matches.items():
+            named = list(islice(merge(*(twins[each] for each in matched)), MOST_NAMED + 1))
+            for number in twins[first]:
+                keys, agrees, attention = own[number]
+                least = SAME
+                if keys and any(keys.isdisjoint(other) for each in matched for other in labels[each]):
+                    least = CONFLICT_IF_AGREED if agrees else CONFLICT
+                others = [other for other in named if other != number][:MOST_NAMED]
+                entries.append({"which": number, "same_as": str(others), "attention": max(attention, least)})
+        if entries:
+            connection.execute(rows.update().filter_by(**which), entries)
+        connection.execute(batches.update().filter_by(id=batch).values(version=VERSION))
+
+
+class _Standing(NamedTuple):
+    keys: frozenset[str]  # of its label
+    agrees: bool
+    attention: float  # that it has without any match
+
+
+def _standing(row: Row[Any], performers: Sequence[str]) -> _Standing:
+    item = Item.model_validate_json(row.item)
+    attention = row.attention
+    if row.same_as and attention in (CONFLICT, CONFLICT_IF_AGREED):  # an earlier flagging raised it
+        attention = recalled_attention(item, len(performers))
+    agrees = item.audit is not None and item.audit.finding == "agrees"
+    return _Standing(label_keys(label_of(item) or "", performers), agrees, attention)
+
+
+def _twins(database: Database, batch: str) -> dict[int, list[int]]:
+    """The rows with one span of the same bytes, in order, under the first of them."""
+    query = select(rows.c.number, rows.c.music).filter_by(batch=batch, status="attributed")
+    by_music = defaultdict(list)
+    with database.transaction() as (connection, _):
+        for number, music in connection.execute(query.order_by(rows.c.number)):
+            by_music[music].append(number)
+    return {numbers[0]: numbers for numbers in by_music.values()}
+
+
+def regroup(
+    database: Database, batch: str, folder: BatchFolder, limits: Limits, performers: Sequence[str]
+) -> None:
+    """Bring a batch of version 1, whose `same_as` named all that any chain of matches reached, to pairs.
+
+    Only the files can tell which of three or more rows match. Without them, just the stretches of one
+    file are told apart.
+    """
+    query = select(rows.c.number, rows.c.same_as).filter_by(batch=batch).where(rows.c.same_as.is_not(None))
+    firsts, groups = _twins(database, batch), defaultdict(list)
+    with database.transaction() as (connection, _):
+        flagged = connection.execute(query.order_by(rows.c.number)).all()
+        # Another process may have converted it since it was opened, and pairs must not be read as groups.
+        if connection.scalar(select(batches.c.version).filter_by(id=batch)) == VERSION:
+            return
+    for number, same_as in flagged:
+        if number in firsts:
+            groups[min(number, *json.loads(same_as))].append(number)
+    pairs: list[Pair] = []
+    for group in groups.values():
+        pairs += _pairs_in(database, batch, folder, limits, group) if len(group) > 2 else pairwise(group)
+    flag_same(database, batch, pairs, performers)
+
+
+def _pairs_in(
+    database: Database, batch: str, folder: BatchFolder, limits: Limits, group: Sequence[int]
+) -> list[Pair]:
+    where = _locate(database, batch, group)
+    try:
+        notes = [_notes(folder, *where[number], limits) for number in group]
+    except (FileNotFoundError, InputError):
+        items = (Item.model_validate_json(where[number][1]) for number in group[: MOST_NAMED + 1])
+        return [(a.number, b.number) for a, b in combinations(items, 2) if not _apart(a, b)]
+    return [(group[copy.first], group[copy.second]) for copy in duplicates.find_copies(notes)]
+
+
+def _apart(one: Item, other: Item) -> bool:
+    """Whether they are stretches of one file that do not overlap."""
+    if one.file != other.file or not (one.listed and other.listed):
+        return False
+    spans = one.listed, other.listed
+    return max(span.start or 0 for span in spans) >= min(span.end or np.inf for span in spans)
 
 
 def _deal(tables: Iterable[Table], key: Callable[[Table], Ints], heaps: int, folder: Path) -> list[Path]:

@@ -4,12 +4,15 @@ from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Index, Integer
 
 from pianoprint.jobs.schema import metadata
 
+VERSION = 2  # of a batch's rows. In version 1, `same_as` named whole groups, and not pairs.
+
 batches = Table(
     "batches",
     metadata,
     Column("id", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     Column("header", JSON, nullable=False),
     Column("performers", JSON, nullable=False),  # the model's, with their URIs: the model may be deleted
+    Column("version", Integer, nullable=False, default=VERSION, server_default="1"),
 )
 
 rows = Table(

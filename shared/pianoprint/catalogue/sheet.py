@@ -1,13 +1,13 @@
 """An archive's catalogue, read from the CSV that a spreadsheet or a cataloguing system saved."""
 
-import re
 from dataclasses import asdict, dataclass
 
+from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.catalogue.identifiers import as_uri
 from pianoprint.catalogue.item import Listed
 from pianoprint.corpus import listing
-from pianoprint.errors import InputError
-from pianoprint.names import split_names
+from pianoprint.errors import InputError, LimitError
+from pianoprint.names import names_in
 from pianoprint.tables import Table, heading_key, read_table
 
 OURS = "pianoprint_"  # begins the heading of each column that an export appends
@@ -33,6 +33,11 @@ COLUMNS = {
     "performer": [
         *listing.COLUMNS["performer"],
         *("performers", "attribution", "present attribution", "current attribution", "attributed to"),
+        *("pianists", "artists", "players", "musicians", "performer names"),
+        *("pianist name", "name of performer", "name of pianist", "piano player"),
+        *("soloist", "credited to", "credited performer", "catalogued performer", "who plays"),
+        *("main artist", "lead performer", "personnel", "interpreter", "interpret", "interpreten"),
+        *("interprète", "intérprete", "interprete", "pianiste", "pianista", "esecutore", "uitvoerende"),
         *("bibo:performer", "mo:performer", "dc.contributor.performer"),
         *_dublin_core("contributor"),
         *_dublin_core("creator"),
@@ -48,15 +53,8 @@ COLUMNS = {
     ],
 }
 TITLES = [*_dublin_core("title"), *listing.COLUMNS["title"]]
-_UNKNOWN = (
-    r"un(?:known|identified|attributed|credited)|not (?:known|identified)|anon(?:ymous|yme?)?|none|null|n/?a"
-    r"|s\.n|n\.n|tb[cd]|unbekannt|inconnue?|desconocid[oa]|sconosciut[oa]|onbekend"
-)
-_ROLE = r"(?:piano|pianist|performer|artist)"
-_NOBODY = re.compile(
-    rf"\W*(?:(?:{_ROLE}\W+)?(?:{_UNKNOWN})(?:\W+{_ROLE})?\W*)?",
-    re.IGNORECASE,
-)
+MOST_NAMES = 500_000  # on all shortlists together
+LONGEST_LABEL = 10_000  # characters
 
 
 @dataclass(frozen=True)
@@ -91,27 +89,36 @@ def read_sheet(data: bytes, *, source: str, headings: Headings = USUAL) -> Sheet
     """
     table = _read(data, source, {role: name for role, name in asdict(headings).items() if name})
     hers = [place for place, name in enumerate(table.header) if not name.strip().casefold().startswith(OURS)]
-    rows, faults = [], {}
-    for row in table.rows:
+    rows, faults, names = [], {}, 0
+    while table.rows:
+        stop_if_cancelled()
+        row = table.rows.pop()  # so that the table is not held twice
         cells = [row.cells[place] for place in hers]
-        if not any(cell.strip() for cell in cells):
+        if not "".join(cells).strip():
             continue
-        said = {role: cell for role, cell in row.named.items() if not _NOBODY.fullmatch(cell)}
+        label, shortlist = row.named.get("performer", ""), row.named.get("shortlist", "")
+        if max(len(label), len(shortlist)) > LONGEST_LABEL:
+            faults[row.line] = f"{source}, line {row.line}: its names run past {LONGEST_LABEL:,} characters."
+            faults[row.line] += " Shorten them."
+            label = shortlist = ""
         listed = Listed(
             line=row.line,
             cells=cells,
             file=row.named["file"],
             identifier=row.named.get("identifier") or None,
-            performer=said.get("performer"),
-            uri=as_uri(said.get("uri", "")),
-            shortlist=split_names(said.get("shortlist", "")),
+            performer=label if names_in(label) else None,
+            uri=as_uri(row.named.get("uri", "")),
+            shortlist=names_in(shortlist),
         )
+        if (names := names + len(listed.shortlist)) > MOST_NAMES:
+            message = f"{source}: its shortlists hold more than {MOST_NAMES:,} names in all. Split it."
+            raise LimitError(message, "too-large")
         try:
             listed.start, listed.end = listing.span_of(table, row)
         except InputError as error:
             faults[row.line] = str(error)
         rows.append(listed)
-    return Sheet([table.header[place] for place in hers], rows, faults)
+    return Sheet([table.header[place] for place in hers], rows[::-1], faults)
 
 
 def _read(data: bytes, source: str, named: dict[str, str]) -> Table:
@@ -137,5 +144,6 @@ def _read(data: bytes, source: str, named: dict[str, str]) -> Table:
     # In ArchivesSpace, "begin" and "end" are dates.
     if "end" not in named and {"begin", "end", "datetype"} <= set(map(heading_key, table.header)):
         columns["end"].remove("end")
+        del table
         return read_table(data, source=source, columns=columns, required=["file"])
     return table

@@ -79,7 +79,8 @@ def _read_table_inside(tree: Tree) -> tuple[list[Entry], str] | None:
     found: dict[Path, tuple[list[Entry], str]] = {}
     headless = None
     for table in sorted(tables, key=lambda table: len(table.parts)):
-        if found and len(table.parts) > len(next(iter(found)).parts):
+        # A second listing is a refusal, so no more are held in memory.
+        if len(found) > 1 or (found and len(table.parts) > len(next(iter(found)).parts)):
             break
         if beneath[table.parent] not in (0, len(tree.midi)) or is_our_output(tree.read(table)):
             continue
@@ -88,9 +89,9 @@ def _read_table_inside(tree: Tree) -> tuple[list[Entry], str] | None:
         except InputError as error:
             if error.cause not in {"no-header", "not-csv"}:
                 raise
-            headless = headless or error
+            headless = headless or error.with_traceback(None)
     if len(found) > 1:
-        names = " and ".join(f'"{tree.where(table)}"' for table in list(found)[:5])
+        names = " and ".join(f'"{tree.where(table)}"' for table in found)
         raise InputError(f"{names} each list recordings. Keep one, or join them into one.", "bad-corpus")
     # With all the music in one folder, the table was meant to give the labels.
     if not found and headless and len({file.parent for file in tree.midi}) == 1 and not read_tracks(tree):

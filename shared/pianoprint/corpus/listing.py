@@ -10,7 +10,10 @@ from pianoprint.tables import Row, Table, read_table
 
 COLUMNS = {
     "path": ["path", "file", "filename", "filepath", "midi", "midi file", "midi path", "midi filename"],
-    "performer": ["performer", "pianist", "artist", "player", "musician", "performer name", "artist name"],
+    "performer": [
+        *("performer", "pianist", "artist", "player", "musician", "performer name", "artist name"),
+        *("played by", "performed by"),
+    ],
     "album": ["album", "album title", "album name", "release"],
     "title": ["title", "track title", "tune", "song", "piece"],
     "context": ["context", "ensemble"],
@@ -26,12 +29,13 @@ def read_listing(tree: Tree, path: Path) -> list[Entry]:
         tree.read(path), source=tree.where(path), columns=COLUMNS, required=["path", "performer"]
     )
     # A note or a total under the last row names neither a file nor a performer.
-    rows = (
+    rows = [
         row
         for row in table.rows
         if row.named["performer"] or PurePath(row.named["path"]).suffix[1:].isalpha()
-    )
-    return [entry_of(table, row, tree.find(path.parent, row.named["path"])) for row in rows]
+    ]
+    paths = tree.find(path.parent, [row.named["path"] for row in rows])
+    return [entry_of(table, row, paths[row.named["path"]]) for row in rows]
 
 
 def is_our_output(data: bytes) -> bool:

@@ -39,6 +39,7 @@ def read_pijama(tree: Tree, path: Path) -> list[Entry] | None:
             return None
         raise
     folders = [folder for folder in _FOLDERS if tree.zipped or tree.existing(path.parent / folder)]
+    as_typed = tree.find(path.parent, [row.named["path"] for row in table.rows])
     entries = []
     ids: dict[str, Counter[str]] = defaultdict(Counter)
     for row in table.rows:
@@ -47,9 +48,7 @@ def read_pijama(tree: Tree, path: Path) -> list[Entry] | None:
             continue
         tail = "/".join(typed.split("/")[-4:])  # condition, pianist, album, title
         places = (tree.existing(path.parent / folder / tail) for folder in (*folders, "."))
-        entries.append(
-            entry_of(table, row, next(filter(None, places), None) or tree.find(path.parent, typed))
-        )
+        entries.append(entry_of(table, row, next(filter(None, places), as_typed[row.named["path"]])))
         ids[name_key(row.named["performer"])].update(
             _MUSICBRAINZ_ID.findall(row.named.get("musicbrainz", "").lower())
         )

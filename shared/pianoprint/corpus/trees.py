@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -11,12 +11,12 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from pianoprint.corpus.entry import Entry
-from pianoprint.errors import InputError, LimitError
+from pianoprint.errors import InputError
 from pianoprint.files import Source, files_under, is_litter, is_midi
 from pianoprint.limits import Limits
+from pianoprint.paths import find_files, is_absolute
+from pianoprint.tables import check_table_size
 from pianoprint.zips import member_parts, open_zip, read_member
-
-LARGEST_TABLE = 64 * 2**20  # bytes: over 600 for each of 100,000 recordings
 
 
 class Tree(ABC):
@@ -36,9 +36,10 @@ class Tree(ABC):
     def midi(self) -> list[Path]:
         return [file for file in self.files if is_midi(file.name)]
 
-    def find(self, folder: Path, typed: str) -> Path:
-        """The file that a table in `folder` means, or else the path as typed."""
-        return self.existing(wanted := folder / typed.replace("\\", "/")) or wanted
+    def find(self, folder: Path, names: Collection[str]) -> dict[str, Path]:
+        """For each name in a table in `folder`, the file that it means, or else the path as typed."""
+        wanted = {name: folder / name.replace("\\", "/") for name in names}
+        return {name: self.existing(path) or path for name, path in wanted.items()}
 
     def where(self, path: Path) -> str:
         return str(path)
@@ -75,7 +76,7 @@ class _Folder(Tree):
         self._listings: dict[Path, dict[str, list[str]]] = {}
 
     def read(self, path: Path) -> bytes:
-        _check_size(path.stat().st_size, self.where(path))
+        check_table_size(path.stat().st_size, self.where(path))
         return path.read_bytes()
 
     def existing(self, path: Path) -> Path | None:
@@ -113,12 +114,13 @@ class _Zip(Tree):
             for parts, member in named
             if parts and not member.filename.endswith(("/", "\\")) and not any(map(is_litter, parts))
         }
+        self._refusals: dict[Path, str] = {}
         self._spellings: dict[str, list[Path]] = {}
         for path in self._members:
             self._spellings.setdefault(_key(os.path.normpath(path)), []).append(path)
 
     def read(self, path: Path) -> bytes:
-        _check_size(self._members[path].file_size, self.where(path))
+        check_table_size(self._members[path].file_size, self.where(path))
         return read_member(self._archive, self._members[path])
 
     def existing(self, path: Path) -> Path | None:
@@ -127,26 +129,34 @@ class _Zip(Tree):
         found = self._spellings.get(_key(os.path.normpath(path)), [])
         return found[0] if len(found) == 1 else None
 
-    def find(self, folder: Path, typed: str) -> Path:
-        # The table may give paths as they were on its maker's disk, so the longest ending that fits counts.
-        parts = [part for part in typed.replace("\\", "/").split("/") if part] or [""]
-        absolute = typed.startswith(("/", "\\")) or typed[1:2] == ":"
-        for first in range(max(0, len(parts) - 32), len(parts)) if absolute else (0,):
-            for base in (folder, self.root):
-                if found := self.existing(base.joinpath(*parts[first:])):
-                    return found
-        return folder.joinpath(*parts)
+    def find(self, folder: Path, names: Collection[str]) -> dict[str, Path]:
+        # The table may give paths as they were on its maker's disk.
+        files = {self.where(path): path for path in self.midi}
+        foreign = find_files(filter(is_absolute, names), list(files))
+        paths = {}
+        for name in names:
+            typed = name.replace("\\", "/").lstrip("/")
+            if found := foreign.get(name):
+                paths[name] = files[found.file] if found.file else folder / typed
+                if found.why and paths[name] not in self._members:
+                    self._refusals[paths[name]] = found.why
+            else:
+                paths[name] = (
+                    self.existing(folder / typed) or self.existing(self.root / typed) or folder / typed
+                )
+        return paths
 
     def where(self, path: Path) -> str:
         return "The zip" if path == self.root else path.relative_to(self.root).as_posix()
 
     def locate(self, entry: Entry) -> Entry:
-        missing = InputError("there is no such file in the zip. Add it, or correct the path.", "no-file")
-        sources = (
-            Source(self.root, self._members[path]) if path in self._members else Source(path, error=missing)
-            for path in (entry.path, *entry.versions)
-        )
-        return replace(entry, zipped=tuple(sources))
+        return replace(entry, zipped=tuple(map(self._source, (entry.path, *entry.versions))))
+
+    def _source(self, path: Path) -> Source:
+        if path in self._members:
+            return Source(self.root, self._members[path])
+        why = self._refusals.get(path, "there is no such file in the zip. Add it, or correct the path.")
+        return Source(path, error=InputError(why, "no-file"))
 
     def _list(self) -> list[Path]:
         return sorted(path for path in self._members if _is_wanted(path.name))
@@ -158,8 +168,3 @@ def _is_wanted(name: str) -> bool:
 
 def _key(name: str) -> str:
     return unicodedata.normalize("NFD", name).casefold()
-
-
-def _check_size(size: int, where: str) -> None:
-    if size > LARGEST_TABLE:
-        raise LimitError(f"{where}: labels may take up to {LARGEST_TABLE:,} bytes. Shorten it.", "too-large")

@@ -8,13 +8,13 @@ import logging
 import time
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from typing import Any
 
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.batches.chunks import Chunk, Chunks
-from pianoprint.batches.examining import Examined, Examiner
+from pianoprint.batches.coverage import nothing_checked
+from pianoprint.batches.examining import Examined, Examiner, fatal
 from pianoprint.batches.sameness import find_same, flag_same
 from pianoprint.batches.store import StoredBatch
 from pianoprint.catalogue.item import Item
@@ -42,9 +42,6 @@ def work_shift(assignment: Assignment) -> dict[str, Any]:
             except RecordsError as error:
                 log.warning("%s The batch waits.", error)
                 time.sleep(RETRY)
-            except BrokenExecutor:
-                # As a crash of this process would, this has the job resumed rather than failed.
-                raise SystemExit("One of the batch's processes has died.") from None
 
 
 class Shift:
@@ -72,7 +69,12 @@ class Shift:
         self._assignment.seal()
         counts = self._batch.describe().counts
         told = counts.model_dump(include={"rows", "attributed", "failed", "no_file", "doubts"})
-        return {"results": f"/v1/batches/{self._batch.id}/results", **told}
+        if warning := nothing_checked(self._batch.header, self._batch.job.request, counts):
+            log.warning("%s", warning)
+        return ({"warning": warning} if warning else {}) | {
+            "results": f"/v1/batches/{self._batch.id}/results",
+            **told,
+        }
 
     def _examiner(self) -> Examiner:
         folder, request = self._batch.folder, dict[str, Any](self._batch.job.request)
@@ -90,7 +92,9 @@ class Shift:
                 yield from chunk.rows
 
         finished, results = 0, []
-        for result in map_in_order(lambda row: examiner.examine(*row), rows(), cores(), fork=True):
+        for result in map_in_order(
+            lambda row: examiner.examine(*row), rows(), cores(), fork=True, if_fatal=lambda row: fatal(row[0])
+        ):
             results.append(result)
             if len(results) == len(in_hand[0].rows):
                 finished += self._finish(in_hand.popleft(), results)
@@ -124,7 +128,7 @@ class Shift:
             assignment.report(ATTRIBUTING + (1 - ATTRIBUTING) * share, "Looking for the same performance")
 
         progress(0)
-        for group in find_same(
+        pairs = find_same(
             self._database, batch.id, batch.folder, assignment.work, assignment.settings, progress
-        ):
-            flag_same(self._database, batch.id, group, list(batch.performers))
+        )
+        flag_same(self._database, batch.id, pairs, list(batch.performers))
