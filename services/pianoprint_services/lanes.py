@@ -3,13 +3,15 @@
 import asyncio
 import ctypes
 import platform
+import threading
 import time
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
 from contextvars import copy_context
 from typing import TypeVar
 
+from pianoprint.cancellation import cancellation
 from pianoprint.parallel import cores
 from pianoprint.settings import Settings
 from pianoprint_services.api.problems import RefusalError
@@ -20,6 +22,22 @@ LONGEST_WAIT = 60  # seconds that a large file waits for its turn; a proxy gives
 MOST_THREADS = 4  # past this they only wait for the interpreter lock
 
 Result = TypeVar("Result")
+
+
+async def run_cancellable(work: Callable[[], Result], executor: Executor) -> Result:
+    """Run `work` on a thread, in this request's context. Cancelling drops it, or stops it if it has begun."""
+    context, cancelled = copy_context(), threading.Event()
+    context.run(cancellation.set, cancelled)
+    running = executor.submit(context.run, work)
+    try:
+        return await asyncio.wrap_future(running)
+    except asyncio.CancelledError:
+        cancelled.set()
+        if not running.cancel():
+            # Its turn and its upload are given up only when the thread has let go of them.
+            with suppress(asyncio.CancelledError):
+                await asyncio.gather(asyncio.wrap_future(running), return_exceptions=True)
+        raise
 
 
 class Line:
@@ -65,18 +83,19 @@ class Lanes(Line):
         self._large = ThreadPoolExecutor(1, "large")
 
     async def run(self, work: Callable[[], Result], *, large: bool) -> Result:
-        queued, context = time.perf_counter(), copy_context()  # the context holds the request's id
+        queued = time.perf_counter()
 
         def take_turn() -> Result:
             STAGE_SECONDS.labels("wait").observe(time.perf_counter() - queued)
-            return context.run(work)
+            return work()
 
-        loop = asyncio.get_running_loop()
         if not large:
-            return await loop.run_in_executor(self._ordinary, take_turn)
-        answer = loop.run_in_executor(self._large, take_turn)
-        self._large.submit(_return_free_memory)
-        return await answer
+            return await run_cancellable(take_turn, self._ordinary)
+        try:
+            return await run_cancellable(take_turn, self._large)
+        finally:
+            with suppress(RuntimeError):  # the lane is closed
+                self._large.submit(_return_free_memory)
 
     def close(self) -> None:
         for lane in (self._ordinary, self._large):

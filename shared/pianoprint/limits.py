@@ -16,6 +16,10 @@ class Limits(BaseModel):
     )
     max_zip_bytes: int = Field(default=2 * 2**30, gt=0, description="Size of one zip, unpacked.")
     max_zip_files: int = Field(default=100_000, gt=0, description="Files in one zip.")
+    max_graph_bytes: int = Field(default=512 * 2**20, gt=0, description="Memory for models' own graphs.")
+    max_graph_seconds: float = Field(
+        default=20, gt=0, le=86400, description="Processor time for one run of a model's own graph."
+    )
 
 
 DEFAULT_LIMITS = Limits()

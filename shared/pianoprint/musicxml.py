@@ -5,24 +5,32 @@ Times are in quarter notes from the start of the measure.
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 from zipfile import BadZipFile, ZipFile
 
+from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.directions import mark_direction
 from pianoprint.errors import InputError, LimitError
+from pianoprint.large_files import turn_to_read
 from pianoprint.limits import Limits
-from pianoprint.repeats import Marks
+from pianoprint.repeats import MAX_BARS, Marks, too_long
 from pianoprint.zips import member_name, read_member
 
+MAX_NODES = 600_000  # elements and attributes: some 40,000 notes, as notation programs write them
+MAX_PARTS = 200
+_LONGEST_TEXT = 200  # characters kept of a text or an attribute: repeats would multiply a long one
+_PIECE = 2**20  # bytes parsed at once
 _MAX_MEMBERS = 10_000  # a score, and its pictures and sounds
 _CONTAINER = "META-INF/container.xml"
 _NUMBER = re.compile(r"[-+]?(?:\d{1,12}(?:\.\d{0,20})?|\.\d{1,20})")
-_FINEST = 2**20  # keeps sums of durations small, whatever divisions a file names
+FINEST = 2**20  # keeps sums of durations small, whatever divisions a file names
+
+Made = TypeVar("Made")
 
 
 class Event(NamedTuple):
@@ -31,7 +39,7 @@ class Event(NamedTuple):
     element: Element
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Measure:
     number: str  # as printed
     metre: tuple[int, int]
@@ -48,10 +56,22 @@ class Score:
     root: Element
 
 
-def open_score(data: bytes, *, limits: Limits) -> Score:
-    """Read a partwise or timewise score from the bytes of a .musicxml, .xml or .mxl file."""
+def with_score(data: bytes, use: Callable[[Score], Made], *, limits: Limits) -> Made:
+    """What `use` makes of a .musicxml, .xml or .mxl file. The score itself is not kept."""
     _check_size(len(data), limits)
-    root = _parse(_unpack(data, limits) if data.startswith(b"PK") else data)
+    with turn_to_read(unpacked_size(data)):
+        return use(_score(_parse(_unpack(data, limits) if data.startswith(b"PK") else data)))
+
+
+def unpacked_size(data: bytes) -> int:
+    """The most that is read of a file: its own size, or that of the largest member of an .mxl."""
+    if not data.startswith(b"PK"):
+        return len(data)
+    return max((member.file_size for member in _archive(data).infolist()), default=0)
+
+
+def _score(root: Element) -> Score:
+    """From partwise or timewise XML."""
     parts: dict[object, list[tuple[str, Element]]] = {}
     if root.tag == "score-partwise":
         for at, part in enumerate(root.iterfind("part")):
@@ -63,6 +83,10 @@ def open_score(data: bytes, *, limits: Limits) -> Score:
     else:
         message = f'this XML begins with "{root.tag[:60]}" and is no score. Export the piece as MusicXML.'
         raise InputError(message, "bad-musicxml")
+    if len(parts) > MAX_PARTS:
+        raise _too_large(f"{MAX_PARTS} parts")
+    if any(len(part) > MAX_BARS for part in parts.values()):
+        raise too_long()
     return Score(
         title=text_of(root, "movement-title", "work/work-title", "credit[credit-type='title']/credit-words"),
         composer=text_of(
@@ -156,14 +180,23 @@ def _check_size(size: int, limits: Limits) -> None:
         )
 
 
-def _unpack(data: bytes, limits: Limits) -> bytes:
+def _too_large(limit: str) -> LimitError:
+    message = f"this score has more than {limit}. Export fewer parts, or one movement at a time."
+    return LimitError(message, "chart-too-large")
+
+
+def _archive(data: bytes) -> ZipFile:
     if data.count(b"PK\x01\x02") > _MAX_MEMBERS:
         message = f"this zip holds more than {_MAX_MEMBERS:,} files. Send one score at a time."
         raise LimitError(message, "zip-too-many-files")
     try:
-        archive = ZipFile(io.BytesIO(data))
+        return ZipFile(io.BytesIO(data))
     except (BadZipFile, NotImplementedError, ValueError, OverflowError):
         raise InputError("this .mxl file is damaged. Export the score again.", "bad-zip") from None
+
+
+def _unpack(data: bytes, limits: Limits) -> bytes:
+    archive = _archive(data)
     members = {member_name(member): member for member in archive.infolist()}
 
     def read(name: str) -> bytes:
@@ -185,29 +218,64 @@ def _unpack(data: bytes, limits: Limits) -> bytes:
     return read(scores[0])
 
 
+class _Tree:
+    """Builds the elements, without the spaces that indent them and the ends of long texts."""
+
+    def __init__(self) -> None:
+        self.builder = TreeBuilder()
+        self._text = ""
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._text = ""
+        self.builder.start(tag, {name: value[:_LONGEST_TEXT] for name, value in attributes.items()})
+
+    def data(self, text: str) -> None:
+        if len(self._text) < _LONGEST_TEXT:
+            self._text = (self._text + text if self._text else text.lstrip())[:_LONGEST_TEXT]
+
+    def end(self, tag: str) -> None:
+        if self._text:
+            self.builder.data(self._text)
+        self._text = ""
+        self.builder.end(tag)
+
+
 def _parse(data: bytes) -> Element:
     def refuse(name: str, *_: object) -> None:
         message = f'this XML declares the entity "{name[:40]}", and none is read. Export the score again.'
         raise InputError(message, "bad-musicxml")
 
+    def refuse_defaults(name: str, *_: object) -> None:
+        message = f'this XML has its own rules for the attributes of "{name[:40]}". Export the score again.'
+        raise InputError(message, "bad-musicxml")
+
+    # Counted before parsing, since Expat gathers all of an element's attributes before it reports any.
+    if data.count(b"<") - data.count(b"</") + data.count(b"=") > MAX_NODES:
+        raise _too_large(f"{MAX_NODES:,} elements and attributes")
     # Expat alone fetches nothing, not even the DTD that every score names.
-    parser, builder = expat.ParserCreate(), TreeBuilder()
+    parser, tree = expat.ParserCreate(), _Tree()
     parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
-    parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
+    parser.StartElementHandler, parser.EndElementHandler = tree.start, tree.end
+    parser.CharacterDataHandler, parser.EntityDeclHandler = tree.data, refuse
+    parser.AttlistDeclHandler = refuse_defaults  # which would be added to every element, uncounted
     try:
-        parser.Parse(data.lstrip(), True)
+        text = memoryview(data.lstrip())
+        for first in range(0, len(text), _PIECE):
+            stop_if_cancelled()
+            parser.Parse(text[first : first + _PIECE], False)
+        parser.Parse(b"", True)
     except InputError:
         raise
     except (expat.ExpatError, LookupError, ValueError) as error:  # the last two are about encodings
         message = f"this XML is damaged ({str(error)[:200]}). Export the score again."
         raise InputError(message, "bad-musicxml") from None
-    return builder.close()
+    return tree.builder.close()
 
 
 def _measures(part: Sequence[tuple[str, Element]]) -> Iterator[Measure]:
     divisions, metre = Fraction(1), (4, 4)
     for number, measure in part:
+        stop_if_cancelled()
         now = onset = length = Fraction(0)
         events = []
         for child in measure:
@@ -218,13 +286,13 @@ def _measures(part: Sequence[tuple[str, Element]]) -> Iterator[Measure]:
             elif child.tag in ("harmony", "direction"):
                 at += number_of(child, "offset") / divisions
             elif child.tag in ("note", "forward", "backup", "figured-bass"):
-                duration = (abs(number_of(child, "duration")) / divisions).limit_denominator(_FINEST)
+                duration = (abs(number_of(child, "duration")) / divisions).limit_denominator(FINEST)
                 if child.tag == "backup":
                     now = max(now - duration, Fraction(0))
                 elif child.find("chord") is not None:
                     at = onset
                 elif child.tag != "figured-bass":
-                    onset, now = now, (now + duration).limit_denominator(_FINEST)
+                    onset, now = now, (now + duration).limit_denominator(FINEST)
                     length = max(length, now)
             events.append(Event(at, duration, child))
         yield Measure(number, metre, length, tuple(events), measure)

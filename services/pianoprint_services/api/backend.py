@@ -12,15 +12,18 @@ from fastapi import Request, Response
 
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.settings import PREFIX, Settings
+from pianoprint.store.privacy import private_folder
 from pianoprint.store.registry import Registry
+from pianoprint_services.api.caller import caller_of
+from pianoprint_services.api.hangup import until_hangup
 from pianoprint_services.api.queries import Options, Span
 from pianoprint_services.api.uploads import Upload, Uploads
-from pianoprint_services.cache import cache_key, open_cache
+from pianoprint_services.cache import Answers, cache_key
 from pianoprint_services.capacity import InHand
 from pianoprint_services.editions import Edition, Editions
 from pianoprint_services.lanes import LARGE_FILE
 from pianoprint_services.metrics import CACHE_LOOKUPS, STAGE_SECONDS, UPLOADS
-from pianoprint_services.wire.work import Listening, Lookup, Pipeline, Reading
+from pianoprint_services.wire.work import Answer, Listening, Lookup, Pipeline, Reading
 
 if TYPE_CHECKING:
     from pianoprint.jobs.database import Database
@@ -39,10 +42,9 @@ class Backend:
         self.current = current  # the version that a name stands for now; it may read the disk
         self.editions = Editions(settings.home)  # the same for a model of any family, without loading it
         self._pipeline = pipeline
-        self._cache = open_cache(settings)
+        self._cache = Answers(settings)
         self._files = InHand("files", retry_after=1)
-        self._spool = settings.home / "tmp"
-        self._spool.mkdir(parents=True, exist_ok=True)
+        self._spool = private_folder(settings.home / "tmp")
 
     @cached_property
     def database(self) -> Database:
@@ -83,26 +85,30 @@ class Backend:
             asked = (request.scope["path"], upload.sha256, options.model_dump_json(), media_type)
             version = (model.name, model.version) if model else ()
             with STAGE_SECONDS.labels("cache").time():
-                body = await self._cache.get(cache_key(*asked, *version))
+                cache = await self._cache.of(caller_of(request))
+                body = await cache.get(cache_key(*asked, *version))
             result = "miss" if body is None else "hit"
             CACHE_LOOKUPS.labels(result).inc()
             if body is None:
-                if isinstance(work, Reading):
-                    answer = await self._pipeline.read(work, upload.read, large=upload.size > work.large_file)
-                else:
-                    span = Span.model_construct(**options.model_dump(include={"start", "end"}))
-                    answer = await self._pipeline.listen(
-                        work, upload.read, span, large=upload.size > LARGE_FILE
-                    )
+                async with until_hangup(request):
+                    answer = await self._work_on(upload, work, options)
                 body = answer.body
                 if answer.cacheable:
                     # Under the version that answered, which may have been published since the lookup.
-                    await self._cache.put(cache_key(*asked, *answer.model), body)
+                    await cache.put(cache_key(*asked, *answer.model), body)
         return Response(body, media_type=media_type, headers={"X-Cache": result})
 
-    async def look_up(self, work: Lookup) -> Response:
+    async def look_up(self, request: Request, work: Lookup) -> Response:
         with self._files.one_more(self.settings.max_requests):
-            return Response((await self._pipeline.look_up(work)).body, media_type="application/json")
+            async with until_hangup(request):
+                answer = await self._pipeline.look_up(work)
+        return Response(answer.body, media_type="application/json")
+
+    async def _work_on(self, upload: Upload | Uploads, work: Listening | Reading, options: Options) -> Answer:
+        if isinstance(work, Reading):
+            return await self._pipeline.read(work, upload.read, large=upload.size > work.large_file)
+        span = Span.model_construct(**options.model_dump(include={"start", "end"}))
+        return await self._pipeline.listen(work, upload.read, span, large=upload.size > LARGE_FILE)
 
     @asynccontextmanager
     async def _upload(self, request: Request, work: Listening | Reading) -> AsyncIterator[Upload | Uploads]:

@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing
-from contextvars import copy_context
 from typing import IO, TypeVar
 
 from fastapi import Request
 
 from pianoprint.settings import Settings
 from pianoprint.store.quota import measure
+from pianoprint_services.api.hangup import until_hangup
 from pianoprint_services.api.uploads import Upload, writing
 from pianoprint_services.capacity import InHand
+from pianoprint_services.lanes import run_cancellable
 
 # One zip is looked into at a time, which bounds memory and leaves the other threads to attribution.
 _ZIP_LANE = ThreadPoolExecutor(1, "zip")
@@ -42,6 +43,10 @@ async def keep_zip(
             Upload(spool, limit=settings.max_zip_bytes, setting="PIANOPRINT_MAX_ZIP_BYTES", admit=admit)
         ) as upload:
             await upload.receive(request, patience=settings.upload_timeout)
-            return await asyncio.get_running_loop().run_in_executor(
-                _ZIP_LANE, copy_context().run, lambda: keep(upload.open())
-            )
+            return await on_zip_lane(request, lambda: keep(upload.open()))
+
+
+async def on_zip_lane(request: Request, work: Callable[[], Kept]) -> Kept:
+    """Work on a large upload that has arrived whole, in its turn, for as long as its caller waits."""
+    async with until_hangup(request):
+        return await run_cancellable(work, _ZIP_LANE)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 from typing import TYPE_CHECKING
 
@@ -53,11 +54,12 @@ class AnalyseCharts(Reading):
             charts = list(read_charts(bytes(file), source="Untitled", limits=stage.settings))
             if len(charts) == 1 and isinstance(charts[0], InputError):
                 raise charts[0]
-            entries = b",".join(
-                to_json(Unread.of(result.error) if result.error else result.analysis)
-                for result in analyse_each((("", chart) for chart in charts), model)
-            )
-        return Answer(b'{"charts":[%b]}' % entries, (model.name, model.version))
+            (body := io.BytesIO()).write(b'{"charts":[')  # which, unlike joining, makes no copy
+            for number, result in enumerate(analyse_each((("", chart) for chart in charts), model)):
+                entry = Unread.of(result.error) if result.error else result.analysis
+                body.write(b"," * bool(number) + to_json(entry))
+            body.write(b"]}")
+        return Answer(body.getvalue(), (model.name, model.version))
 
 
 class MapCharts(Lookup):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
+from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.settings import Settings
 from pianoprint_services.api.queries import Span
 from pianoprint_services.bento.stage import Stage
@@ -17,6 +18,7 @@ class Direct:
     async def listen(self, work: Listening, midi: Callable[[], bytes], span: Span, *, large: bool) -> Answer:
         def run() -> Answer:
             recording = self._stages["cleanup"].recording(midi(), start=span.start, end=span.end)
+            stop_if_cancelled()
             return work.run(self._stages[work.service], recording)
 
         async with self._lanes.turn(large):

@@ -13,6 +13,7 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pianoprint.errors import InputError
+from pianoprint_services.api.hangup import until_hangup
 from pianoprint_services.api.middleware.guard import Guard
 from pianoprint_services.api.middleware.request_id import RequestId
 from pianoprint_services.api.problems import RefusalError
@@ -131,7 +132,8 @@ class _Desk:
             # A large body is not read until its turn, so those that wait take no memory.
             async with self._lanes.turn(large):
                 message = b"".join([chunk async for chunk in self._receive(request)])
-                return await self._lanes.run(lambda: self._run(kind, message), large=large)
+                async with until_hangup(request):
+                    return await self._lanes.run(lambda: self._run(kind, message), large=large)
 
     async def _receive(self, request: Request) -> AsyncIterator[bytes]:
         try:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pianoprint.attribution.answer import ModelVersion
+from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.charts.answer import Analysis
 from pianoprint.charts.atlas import Atlas, atlas_of
 from pianoprint.charts.chart import Chart
@@ -32,6 +33,7 @@ def analyse(charts: Iterable[Chart], model: ChartModel) -> Iterator[Analysis]:
         with running():
             likeness, places = compare(atlas, predictions)
         for row, chart in enumerate(batch):
+            stop_if_cancelled()
             yield Analysis(
                 title=chart.title,
                 bars=len(chart.bars),

@@ -4,18 +4,18 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import accumulate
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from pianoprint.continuo.scores_midi import midi_bass
 from pianoprint.continuo.take import BassLine
-from pianoprint.errors import InputError
+from pianoprint.errors import InputError, LimitError
 from pianoprint.limits import DEFAULT_LIMITS, Limits
-from pianoprint.musicxml import Measure, Score, marks_of, number_of, open_score, text_of
+from pianoprint.musicxml import FINEST, Measure, Score, marks_of, number_of, text_of, with_score
 from pianoprint.repeats import Marks, unfold
 
+MAX_NOTES = 100_000  # of the lowest staff, with the repeats played
 _MIDI_SUFFIXES = (".mid", ".midi")
 SCORE_SUFFIXES = (".musicxml", ".xml", ".mxl", *_MIDI_SUFFIXES)
 STEPS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
@@ -39,12 +39,21 @@ def read_score(data: bytes, *, source: str, limits: Limits = DEFAULT_LIMITS) -> 
         raise InputError("the score is empty. Export it again as MusicXML or MIDI.", "empty")
     if data.startswith((b"MThd", b"RIFF")) or source.lower().endswith(_MIDI_SUFFIXES):
         return midi_bass(data, limits)
-    score = open_score(data, limits=limits)
+    return with_score(data, _bass_line, limits=limits)
+
+
+def _bass_line(score: Score) -> BassLine:
     marks = marks_of(score)
     order = unfold(marks)
     lengths = _bar_lengths(score)
-    starts = [Fraction(0), *accumulate(lengths[index] for index in order)]
-    line = _lowest(_struck(_lowest_staff(score), order, starts))
+    starts = [Fraction(0)]
+    for index in order:
+        starts.append((starts[-1] + lengths[index]).limit_denominator(FINEST))
+    bars = _lowest_staff(score)
+    if sum(len(bars[index]) for index in order if index < len(bars)) > MAX_NOTES:
+        message = f"its lowest staff has more than {MAX_NOTES:,} notes as played. Split it into movements."
+        raise LimitError(message, "too-many-notes")
+    line = _lowest(_struck(bars, order, starts))
     if not line:
         raise _no_bass()
     onsets = [note.at for note in line]

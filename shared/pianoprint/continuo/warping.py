@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.continuo.assignment import TOGETHER
 from pianoprint.continuo.take import BassLine
 from pianoprint.performance.notes import Performance
@@ -113,6 +114,7 @@ def warp(bass: BassLine, keys: Keys, shift: int) -> Path:
         stops.setdefault(start, []).append(stop)
 
     for row, (beat, pitch) in enumerate(zip(bass.beat.tolist(), bass.pitch.tolist(), strict=True)):
+        stop_if_cancelled()
         if row in waiting:
             beam = np.hstack((beam, *waiting.pop(row)))
         for stop in stops.get(row, ()):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import pairwise
 
 import numpy as np
@@ -52,7 +53,8 @@ class Encoder:
             )
 
         work = [(name, *block) for block in blocks for name in columns]
-        heard = (self._pool.map if self._pool else map)(lambda job: hear(*job), work)
+        context = copy_context()  # which tells the pool's threads when the request is cancelled
+        heard = (self._pool.map if self._pool else map)(lambda job: context.copy().run(hear, *job), work)
 
         def collect() -> Floats:
             evidence = np.zeros((len(bounds) - 1, self.width), np.float32)

@@ -25,20 +25,8 @@ if TYPE_CHECKING:
 
 LARGEST_MODEL = 2**30  # bytes, with its arrays unpacked
 SUFFIXES = (".onnx", ".npz", ".json", ".txt", ".md")
-
-# The fields of onnx.proto that can lead to a tensor or a node. The onnx package is not needed for serving.
-_NESTED = {
-    "model": {7: "graph", 20: "training", 25: "function"},
-    "training": {1: "graph", 2: "graph"},
-    "function": {7: "node", 11: "attribute"},
-    "graph": {1: "node", 5: "tensor", 15: "sparse"},
-    "node": {5: "attribute"},
-    "attribute": {5: "tensor", 6: "graph", 10: "tensor", 11: "graph", 22: "sparse", 23: "sparse"},
-    "sparse": {1: "tensor", 2: "tensor"},
-    "tensor": {},
-}
-_OPERATOR, _EXTERNAL_DATA, _DATA_LOCATION = 4, 13, 14
-_REFUSED_OPERATORS = {b"EPContext": "load another file", b"Loop": "run without end"}
+MOST_GRAPHS = 16  # each has its own bound on time
+_REFUSED_OPERATORS = {"EPContext": "load another file", "Loop": "run without end"}
 
 
 def inspect_model(name: str, folder: ModelFolder) -> None:
@@ -61,9 +49,14 @@ def check_file_names(folder: ModelFolder) -> None:
 def _check_files(folder: ModelFolder) -> None:
     check_file_names(folder)
     room = LARGEST_MODEL
+    graphs = [
+        name for name in folder.manifest.checksums if name.endswith(".onnx") or name.startswith("tower-")
+    ]
+    if len(graphs) > MOST_GRAPHS:
+        raise damaged(f"it has {len(graphs):,} graphs, and a model may have {MOST_GRAPHS}")
     for name in folder.manifest.checksums:
         data = folder.read(name)
-        if name.endswith(".onnx") or name.startswith("tower-"):
+        if name in graphs:
             _check_graph(name, data)
         elif name.endswith(".npz"):
             room -= _check_arrays(name, data, room)
@@ -92,46 +85,24 @@ def _check_arrays(name: str, data: bytes, room: int) -> int:
 
 def _check_graph(name: str, data: bytes) -> None:
     """ONNX Runtime would read a tensor's external data from the server's own disk."""
+    import onnx
+
     if data[4:8] == b"ORTM":
         raise damaged(f'"{name}" is in ONNX Runtime\'s own format, not ONNX')
-    pending = [("model", memoryview(data))]
-    while pending:
-        kind, message = pending.pop()
-        for number, value in _fields(message):
-            if kind == "tensor" and number in (_EXTERNAL_DATA, _DATA_LOCATION) and value != 0:
-                raise damaged(f'"{name}" keeps its weights in another file (ONNX external data)')
-            if isinstance(value, int):
-                continue
-            if kind == "node" and number == _OPERATOR and (risk := _REFUSED_OPERATORS.get(bytes(value))):
-                raise damaged(f'"{name}" has an operator that could {risk}')
-            if number in _NESTED[kind]:
-                pending.append((_NESTED[kind][number], value))
+    for part in _parts(onnx.load_model_from_string(data)):
+        if isinstance(part, onnx.TensorProto) and (part.external_data or part.data_location):
+            raise damaged(f'"{name}" keeps its weights in another file (ONNX external data)')
+        if isinstance(part, onnx.NodeProto) and (risk := _REFUSED_OPERATORS.get(part.op_type)):
+            raise damaged(f'"{name}" has an operator that could {risk}')
 
 
-def _fields(message: memoryview) -> Iterator[tuple[int, int | memoryview]]:
-    """The numbered fields of one Protocol Buffers message."""
-    place = 0
-
-    def varint() -> int:
-        nonlocal place
-        value = 0
-        for shift in range(0, 70, 7):
-            value |= (message[place] & 0x7F) << shift
-            place += 1
-            if message[place - 1] < 0x80:
-                return value
-        raise ValueError("a graph is not ONNX")
-
-    while place < len(message):
-        number, wire = divmod(tag := varint(), 8)
-        if tag >= 2**32 or wire not in (0, 1, 2, 5):
-            raise ValueError("a graph is not ONNX")
-        if wire == 0:
-            yield number, varint()
-        else:
-            size = varint() if wire == 2 else 8 if wire == 1 else 4
-            place += size
-            yield number, message[place - size : place]
+def _parts(message: Any) -> Iterator[Any]:
+    """A Protocol Buffers message and every message within it: subgraphs, functions and attributes too."""
+    yield message
+    for field, value in message.ListFields():
+        if field.message_type:
+            for inner in value if isinstance(value, Sequence) else [value]:
+                yield from _parts(inner)
 
 
 def _try_attributing(model: PerformerModel) -> None:

@@ -42,4 +42,4 @@ async def analyse_charts(request: Request, options: Annotated[ChartOptions, Quer
 @router.get("/v1/charts/maps", response_model=Maps)
 async def map_charts(request: Request, options: Annotated[ChartOptions, Query()]) -> Response:
     """The titles, labels and places of the model's charts, on a map for each criterion."""
-    return await backend_of(request).look_up(MapCharts(model=options.model))
+    return await backend_of(request).look_up(request, MapCharts(model=options.model))

@@ -33,20 +33,20 @@ class WhichShape(Who):
 @router.get("/v1/models/{name}/performers", response_model=PerformerMap, responses=documented(503))
 async def map_performers(request: Request, name: str, _: Annotated[Options, Query()]) -> Response:
     """Every performer, with the music behind them, a place on a map, and their nearest neighbours."""
-    return await backend_of(request).look_up(MapPerformers(model=name))
+    return await backend_of(request).look_up(request, MapPerformers(model=name))
 
 
 @router.get("/v1/models/{name}/performers/profile", response_model=Profile, responses=documented(503))
 async def show_performer(request: Request, name: str, options: Annotated[Who, Query()]) -> Response:
     """The patterns and voicings that one performer favours and avoids, and how distinctive each domain is."""
-    return await backend_of(request).look_up(Portray(model=name, performer=options.performer))
+    return await backend_of(request).look_up(request, Portray(model=name, performer=options.performer))
 
 
 @router.get("/v1/models/{name}/performers/examples", response_model=Examples, responses=documented(503))
 async def find_examples(request: Request, name: str, options: Annotated[WhichShape, Query()]) -> Response:
     """A pattern or voicing in context, from a stored corpus that has the performer."""
     work = FindExamples(model=name, performer=options.performer, key=options.key)
-    return await backend_of(request).look_up(work)
+    return await backend_of(request).look_up(request, work)
 
 
 @router.get("/v1/performer-ids")

@@ -5,13 +5,16 @@ import re
 from collections.abc import Iterator
 from zipfile import BadZipFile, ZipFile
 
+from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.charts.chart import Chart
 from pianoprint.charts.readers import humdrum, ireal, musicxml, paper, typed
 from pianoprint.charts.readers.bars import named
 from pianoprint.charts.readers.ireal_links import LINK
 from pianoprint.errors import InputError, LimitError
 from pianoprint.files import members_of
+from pianoprint.large_files import turn_to_read
 from pianoprint.limits import Limits
+from pianoprint.musicxml import unpacked_size
 from pianoprint.repeats import MAX_BARS
 from pianoprint.text import decoded
 from pianoprint.zips import member_name, read_member
@@ -22,6 +25,7 @@ CHART_SUFFIXES = (
 )  # fmt: skip
 MAX_CHARTS = 20_000  # in one file
 MAX_BARS_IN_ALL = 1_000_000  # as played: a few repeat signs can stand for a great many
+MAX_CHORDS_IN_ALL = 1_500_000
 
 _PAPERWORK = frozenset({"readme", "license", "licence", "copying", "notice"})
 _EXPORT = "Export the chart as MusicXML or an iReal Pro link, or type its bars."
@@ -49,18 +53,33 @@ def read_charts(data: bytes, *, source: str, limits: Limits) -> Iterator[Chart |
     All are read before the first is given, so that a refusal comes before any work is done on them.
     """
     _check_size(len(data), limits)
-    found: list[Chart | InputError] = []
-    bars = 0
-    for chart in _zipped(data, source, limits) if data.startswith(_ZIP) else _single(data, source, limits):
-        found.append(chart)
-        bars += len(chart.bars) if isinstance(chart, Chart) else MAX_BARS * isinstance(chart, LimitError)
-        if len(found) > MAX_CHARTS or bars > MAX_BARS_IN_ALL:
-            message = f"this holds more than {MAX_CHARTS:,} charts or {MAX_BARS_IN_ALL:,} bars. Split it."
-            raise LimitError(message, "too-many-charts")
+    if data.startswith(_ZIP):
+        with _opened(data) as archive, turn_to_read(sum(member.file_size for member in archive.infolist())):
+            found = _counted(_zipped(archive, data, source, limits))
+    else:
+        with turn_to_read(len(data)):
+            found = _counted(_single(data, source, limits))
     if not found:
         message = f"this holds no charts. In a zip, their names must end in {', '.join(CHART_SUFFIXES)}."
         raise InputError(message, "no-charts")
     return iter(found)
+
+
+def _counted(charts: Iterator[Chart | InputError]) -> list[Chart | InputError]:
+    found: list[Chart | InputError] = []
+    bars = chords = 0
+    for chart in charts:
+        stop_if_cancelled()
+        found.append(chart)
+        if isinstance(chart, Chart):
+            bars += len(chart.bars)
+            chords += sum(len(bar.chords) for bar in chart.bars)
+        else:
+            bars += MAX_BARS * isinstance(chart, LimitError)
+        if len(found) > MAX_CHARTS or bars > MAX_BARS_IN_ALL or chords > MAX_CHORDS_IN_ALL:
+            most = f"{MAX_CHARTS:,} charts, {MAX_BARS_IN_ALL:,} bars or {MAX_CHORDS_IN_ALL:,} chords"
+            raise LimitError(f"this holds more than {most}. Split it.", "too-many-charts")
+    return found
 
 
 def _single(data: bytes, source: str, limits: Limits) -> Iterator[Chart | InputError]:
@@ -88,13 +107,16 @@ def _single(data: bytes, source: str, limits: Limits) -> Iterator[Chart | InputE
     return typed.read(text, source=source)
 
 
-def _zipped(data: bytes, source: str, limits: Limits) -> Iterator[Chart | InputError]:
+def _opened(data: bytes) -> ZipFile:
     if data.count(b"PK\x01\x02") > 3 * MAX_CHARTS:  # loose, since folders have entries too
         raise LimitError(f"this zip holds more than {MAX_CHARTS:,} files. Split it.", "too-many-charts")
     try:
-        archive = ZipFile(io.BytesIO(data))
+        return ZipFile(io.BytesIO(data))
     except (BadZipFile, NotImplementedError, ValueError, OverflowError):
         raise InputError("this zip or .mxl file is damaged. Make it again.", "bad-zip") from None
+
+
+def _zipped(archive: ZipFile, data: bytes, source: str, limits: Limits) -> Iterator[Chart | InputError]:
     names = set(archive.namelist())
     if "[Content_Types].xml" in names or "content.xml" in names:
         raise InputError(f"this is an office document, not a chord chart. {_EXPORT}", "not-a-chart")
@@ -102,13 +124,19 @@ def _zipped(data: bytes, source: str, limits: Limits) -> Iterator[Chart | InputE
         yield from _single(data, source, limits)
         return
     members = list(members_of(archive, is_chart_file))
-    _check_size(sum(member.file_size for member in members), limits)
+    size = sum(member.file_size for member in members)
     for member in members:
+        _check_size(size, limits)
         name = member_name(member)
         try:
-            yield from _single(read_member(archive, member), name, limits)
+            content = read_member(archive, member)
+            if content.startswith(_ZIP):  # an .mxl among them unpacks again
+                size += unpacked_size(content)
+            if size <= limits.max_chart_bytes:
+                yield from _single(content, name, limits)
         except InputError as error:
             yield named(error, name)
+    _check_size(size, limits)
 
 
 def _check_size(size: int, limits: Limits) -> None:

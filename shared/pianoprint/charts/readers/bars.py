@@ -72,20 +72,29 @@ def chord_or_warning(
         return None
 
 
-def play(written: Sequence[WrittenBar], order: Iterable[int]) -> tuple[Bar, ...]:
-    """The bars in the order played, each with a chord on its first beat and none struck twice running."""
-    bars = []
-    held: Chord | None = None
+def check_chords(written: Sequence[WrittenBar], order: Iterable[int]) -> None:
     for index in order:
-        bar = written[index]
-        if len(bar.chords) > MAX_CHORDS_IN_BAR:
+        if len(written[index].chords) > MAX_CHORDS_IN_BAR:
             message = f"bar {index + 1} holds more than {MAX_CHORDS_IN_BAR} chords. Put in the bar lines."
             raise InputError(message, "bad-chart")
+
+
+def play(written: Sequence[WrittenBar], order: Sequence[int]) -> tuple[Bar, ...]:
+    """The bars in the order played, each with a chord on its first beat and none struck twice running."""
+    check_chords(written, order)
+    bars = []
+    held: Chord | None = None
+    latest: dict[int, Bar] = {}  # so that a repeat takes no memory of its own
+    for index in order:
+        bar = written[index]
         chords = [] if bar.chords and bar.chords[0][0] == 0 else [(0.0, held)]
         for at, held in bar.chords:
             if not chords or held != chords[-1][1]:
                 chords.append((at, held))
-        bars.append(Bar(tuple(chords), bar.metre, bar.section))
+        played = Bar(tuple(chords), bar.metre, bar.section)
+        if latest.get(index) != played:
+            latest[index] = played
+        bars.append(latest[index])
     if not any(chord for bar in bars for _, chord in bar.chords):
         raise InputError("there is no chord here that can be read. Spell them like Dm7 or G7b9.", "no-chords")
     return tuple(bars)

@@ -39,7 +39,9 @@ def _pieces(text: str) -> Iterator[list[str]]:
     before: set[str] = set()  # how the lines above the spine begin
     opened = ended = False
     for line in bars.lines_of(text):
-        line = line.strip(" \ufeff\xa0").rstrip()
+        line = (
+            line[: bars.MAX_SIGNS].strip(" \ufeff\xa0").rstrip()
+        )  # split whole, a line could fill the memory
         header = line.lstrip().startswith("**")
         # Records after the end are this piece's, up to a title or composer that starts the next.
         if opened and (header or (ended and line[:6] in ("!!!OTL", "!!!COM") and line[:6] in before)):

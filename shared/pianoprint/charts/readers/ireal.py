@@ -41,7 +41,7 @@ def _chart(song: Song, title: str) -> Chart:
     page = written_bars(song.music)
     warnings: list[str] = []
     played = bars.play(_chords(page, warnings), whole_order(_marks(page)))
-    names = song.composer.split()
+    names = song.composer[:200].split()
     return Chart(
         title,
         played,

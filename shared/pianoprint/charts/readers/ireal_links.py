@@ -10,12 +10,16 @@ import re
 from collections.abc import Iterator
 from operator import itemgetter
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote_to_bytes
+
+from pianoprint.errors import LimitError
 
 LINK = re.compile(r"irealb(?P<old>ook)?(?:://|%3A%2F%2F)", re.IGNORECASE)
 
 _SCRAMBLED = "1r34LbKcu7"
 _BLOCK = 50
+_MAX_FIELDS = 500_000  # of one link: twice what the most songs that are read would have
+_PIECE = 2**16  # characters
 # In each block these places change with their mirror images.
 _MIRRORED = {*range(5), *range(10, 24), *range(26, 40), *range(45, 50)}
 _unscramble_block = itemgetter(*(_BLOCK - 1 - at if at in _MIRRORED else at for at in range(_BLOCK)))
@@ -24,9 +28,9 @@ _HREF = re.compile(r"""href\s*=\s*(["'])\s*\Z""", re.IGNORECASE)
 _ENCODED = re.compile(r"%(?:20|25|3D|7C)", re.IGNORECASE)
 # Mail programs break a long link into lines. A word on a line of its own is the sender's name.
 _ENCODED_LINK = re.compile(
-    r'[^\s"]*(?:[ \t]*[\r\n]\s*(?![A-Za-z]{2,}[,.!]?(?!\S))[^\s"]+(?=[ \t]*(?:[\r\n"]|\Z)))*'
+    r'[^\s"]*(?:[ \t]*[\r\n]\s*(?![A-Za-z]{2,}[,.!]?(?!\S))[^\s"]+(?=[ \t]*(?:[\r\n"]|\Z)))*+'
 )
-_PLAIN_LINK = re.compile(r"[^\r\n]*(?:\r?\n(?=[^\r\n]*[|=])[^\r\n]*)*")
+_PLAIN_LINK = re.compile(r"[^\r\n]*(?:\r?\n(?=[^\r\n]*[|=])[^\r\n]*)*+")
 _SETTINGS = re.compile(r"=[^=]*=\d*=\d*(?:===|[^=]*\Z)|===")
 _OLD_KEY = re.compile(r"[A-G][b#]?[-m]?|n?|\d+")
 _BAR_LINE = re.compile(r"[|\[\]{}]")
@@ -47,6 +51,8 @@ def songs_in(text: str) -> Iterator[Song]:
         following = LINK.search(text, link.end())
         rest = text[link.end() : following.start() if following else None]
         payload = _payload(rest, before=text[max(0, link.start() - 20) : link.start()])
+        if payload.count("=") > _MAX_FIELDS:
+            raise LimitError(f"this link has more than {_MAX_FIELDS:,} fields. Split it.", "too-many-charts")
         if _SCRAMBLED in payload:
             yield from _scrambled_songs(payload, header=4 if link["old"] else 5)
         else:
@@ -56,16 +62,29 @@ def songs_in(text: str) -> Iterator[Song]:
 
 def _payload(rest: str, *, before: str) -> str:
     if href := _HREF.search(before):
-        link = html.unescape(rest.partition(href[1])[0])
+        link = "".join(map(html.unescape, _pieces(rest.partition(href[1])[0], "&")))
     else:
         run = _ENCODED_LINK.match(rest)
         extent = run if run and _ENCODED.search(run[0]) else _PLAIN_LINK.match(rest)
         link = extent[0] if extent else ""
         if extent is run:
-            link = "".join(link.split())
-    payload = unquote(link.replace("\r", "").replace("\n", ""))
+            link = "".join("".join(piece.split()) for piece in _pieces(link, ""))
+    payload = _unquoted(link.replace("\r", "").replace("\n", ""))
     # A link that went through a redirect is encoded twice.
-    return unquote(payload) if "%20" in payload and " " not in payload else payload
+    return _unquoted(payload) if "%20" in payload and " " not in payload else payload
+
+
+def _unquoted(text: str) -> str:
+    return b"".join(map(unquote_to_bytes, _pieces(text, "%"))).decode(errors="replace")
+
+
+def _pieces(text: str, before: str) -> Iterator[str]:
+    """Cut ahead of that sign. Decoded whole, a text of short escapes takes fifty times its size."""
+    start = 0
+    while (end := text.find(before, start + _PIECE)) >= 0:
+        yield text[start:end]
+        start = end
+    yield text[start:]
 
 
 def _scrambled_songs(payload: str, *, header: int) -> Iterator[Song]:

@@ -12,7 +12,7 @@ from pianoprint.charts.readers.bars import WrittenBar
 from pianoprint.directions import whole_order
 from pianoprint.errors import InputError
 from pianoprint.limits import DEFAULT_LIMITS, Limits
-from pianoprint.musicxml import Measure, Score, marks_of, number_of, open_score, text_of
+from pianoprint.musicxml import Measure, Score, marks_of, number_of, text_of, with_score
 
 _KINDS = {
     "major": "", "minor": "m", "augmented": "aug", "diminished": "dim", "power": "5", "pedal": "5",
@@ -35,12 +35,15 @@ Placed = list[tuple[float, Chord | None]]
 
 def read(data: bytes, *, source: str, limits: Limits = DEFAULT_LIMITS) -> Iterator[Chart | InputError]:
     """The one chart of a .musicxml, .xml or .mxl file. A file that is no score raises its error."""
-    score = open_score(data, limits=limits)
-    title = score.title or bars.title_from(source)
-    try:
-        yield _chart(score, title)
-    except InputError as error:
-        yield bars.named(error, title)
+
+    def chart_or_error(score: Score) -> Chart | InputError:
+        title = score.title or bars.title_from(source)
+        try:
+            return _chart(score, title)
+        except InputError as error:
+            return bars.named(error, title)
+
+    yield with_score(data, chart_or_error, limits=limits)
 
 
 def _chart(score: Score, title: str) -> Chart:
@@ -48,10 +51,10 @@ def _chart(score: Score, title: str) -> Chart:
     if not parts:
         message = "this score has no chord symbols. Enter them as chord symbols, not as text, and export it."
         raise InputError(message, "no-chords")
-    order = whole_order(marks_of(score))
     warnings: list[str] = []
     measures = max(parts, key=len)
     written = [WrittenBar(metre=measure.metre) for measure in measures]
+    order = [index for index in whole_order(marks_of(score)) if index < len(written)]
     # The part with the most symbols leads, and the others fill the bars where it has none.
     for part in parts:
         for bar, chords in zip(written, _chords(part, warnings), strict=False):
@@ -60,10 +63,11 @@ def _chart(score: Score, title: str) -> Chart:
         for bar, measure in zip(written, part, strict=False):
             names = (bars.section_name(mark.text or "") for mark in measure.element.iter("rehearsal"))
             bar.section = bar.section or next(filter(None, names), None)
+    bars.check_chords(written, order)  # before the repeats multiply them
     lengths = [
         float(max(part[index].length for part in parts if index < len(part))) for index in range(len(written))
     ]
-    whole = _whole_bars([(written[index], lengths[index]) for index in order if index < len(written)])
+    whole = _whole_bars([(written[index], lengths[index]) for index in order])
     # iReal Pro exports its feel in the place of the lyricist.
     from_ireal = "ireal" in (text_of(score.root, "identification/encoding/software") or "").lower()
     return Chart(

@@ -27,7 +27,7 @@ _STATED = ("title", "composer", "year", "style", "tonality", "tempo")
 
 def read(text: str, *, source: str) -> Iterator[Chart | InputError]:
     """A string stops at `end` or with its line. Text in front of it is its title."""
-    text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = _unescaped(text.replace("\r\n", "\n").replace("\r", "\n"))
     for number, (before, fields) in enumerate(_strings(text), 1):
         stated = {name: value for name, value in reversed(fields) if name in _STATED}
         untitled = bars.title_from(source) + (f" {number}" if number > 1 else "")
@@ -36,6 +36,15 @@ def read(text: str, *, source: str) -> Iterator[Chart | InputError]:
             yield _chart(title, fields, stated)
         except InputError as error:
             yield bars.named(error, title)
+
+
+def _unescaped(text: str) -> str:
+    """`re.sub` would hold two strings for every escape at once."""
+    plain, end = bytearray(), 0
+    for escape in _ESCAPE.finditer(text):
+        plain += (text[end : escape.start()] + chr(int(escape[1], 16))).encode()
+        end = escape.end()
+    return plain.decode() + text[end:]
 
 
 def _strings(text: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
