@@ -56,7 +56,8 @@ def test_archive_is_audited_reviewed_exported_and_deleted(server, reference):
 
     assert [rule(4, "accepted").status_code, rule(1, "corrected").status_code] == [422, 422]
     assert [rule(9**20, "rejected").status_code, http.get(f"{url}/rows/3/midi").status_code] == [404, 404]
-    assert rule(2, "rejected", note="No").json()["decision"]["performer"] is None
+    rejection = rule(2, "rejected", note="No").json()["decision"]
+    assert (rejection["performer"], rejection["rejected"]) == (None, "Art Tatum")
     assert http.delete(f"{url}/rows/2/decision").json()["decision"] is None
     assert rule(2, "corrected", performer="TATUM, Art").json()["decision"]["performer"] == "Art Tatum"
     turns = http.get(f"{url}/rows/2/decisions").json()["decisions"]

@@ -265,7 +265,7 @@ def test_a_pinned_corpus_outlasts_its_name_until_it_is_released(tmp_path, corpor
     with pytest.raises(NotFoundError):
         corpora.pin("mine", "job/2")
     corpora.release("job/1")
-    assert {path.name for path in stored(tmp_path)} <= {"lock"}
+    assert {path.name for path in stored(tmp_path)} <= {"lock", "last-deletion"}
 
 
 def test_a_corpus_added_from_disk_stands_alone(tmp_path, corpora):

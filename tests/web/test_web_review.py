@@ -39,6 +39,7 @@ def test_no_decision_and_no_typed_note_is_lost(page, server):
     colleague = server.http.put(f"{rows}/1/decision", json=theirs).json()["decision"]["reviewer"]
     press(page, "Next")
     expect(page.get_by_role("alert")).to_contain_text(f"{colleague} corrected it to Una Karp")
+    expect(page.get_by_role("alert")).to_be_in_viewport()
     expect(decided).to_contain_text("Corrected Una Karp")
     expect(note).to_have_value("On the box. Hiss")
     press(page, "Next")

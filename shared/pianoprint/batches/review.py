@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from pianoprint.batches.audit import known_in, label_of
 from pianoprint.batches.batch import Ruling
 from pianoprint.batches.schema import decisions, rows
-from pianoprint.batches.store import REVIEWED_ROWS, StoredBatch, item_of
+from pianoprint.batches.store import REVIEWED_ROWS, StoredBatch, item_of, name_the_rejected
 from pianoprint.catalogue.identifiers import as_uri
 from pianoprint.catalogue.item import Decision, Item, Performer, Turn
 from pianoprint.errors import ConflictError, InputError
@@ -46,9 +46,12 @@ def withdraw(batch: StoredBatch, number: int, reviewer: str, *, revision: int | 
 
 def history(batch: StoredBatch, number: int) -> list[Turn]:
     """Every decision and note on a row, the oldest first."""
-    number = batch.row(number).number
+    item = batch.item(number)
     with batch.database.transaction() as (connection, _):
-        return _turns(connection, batch.id, number)
+        turns = _turns(connection, batch.id, number)
+    for turn in turns:
+        name_the_rejected(turn, item)
+    return turns
 
 
 def told(turn: Turn) -> str:

@@ -54,8 +54,8 @@ def make_corpus(batch: StoredBatch, name: str, *, replace: bool = False) -> Revi
 
 
 def _has_several(item: Item, decision: Decision) -> bool:
-    """Accepting a name says that this pianist plays, and not that nobody else does."""
-    if decision.action != "accepted":
+    """Only a correction to one name says that nobody else plays."""
+    if decision.action == "corrected":
         return len(decision.performers) > 1
     label = label_of(item) or ""
     shared = len(names_in(label)) > 1 and name_key(label) != name_key(decision.performers[0].name)

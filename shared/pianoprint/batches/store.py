@@ -12,7 +12,7 @@ from pianoprint.batches.chunks import add_chunks, columns_of
 from pianoprint.batches.coverage import nothing_checked
 from pianoprint.batches.folder import BatchFolder
 from pianoprint.batches.intake import Intake
-from pianoprint.batches.schema import batches, decisions, rows
+from pianoprint.batches.schema import VERSION, batches, decisions, rows
 from pianoprint.catalogue.item import Decision, Item, Turn
 from pianoprint.errors import ConflictError, InputError, NotFoundError
 from pianoprint.files import check_size
@@ -63,11 +63,17 @@ def item_of(row: Row[Any]) -> Item:
     item.attention = row.attention
     item.same_as = _NUMBERS.validate_json(row.same_as) if row.same_as else []
     item.decision = Decision.model_validate_json(row.decision) if row.decision else None
-    if item.decision and item.decision.action == "rejected" and item.attribution:
-        item.decision.rejected = item.decision.rejected or item.attribution.performer  # 0.2.0 left it unsaid
+    if item.decision:
+        name_the_rejected(item.decision, item)
     item.revision = row.revision
     item.note = Turn.model_validate_json(row.last_turn).note if row.last_turn else ""
     return item
+
+
+def name_the_rejected(turn: Turn, item: Item) -> None:
+    """0.2.0 did not store whom a rejection turned down. A row's suggestion never changes, so it tells."""
+    if turn.action == "rejected" and item.attribution:
+        turn.rejected = turn.rejected or item.attribution.performer
 
 
 def reviewed_rows(database: Database, job: str) -> int:
@@ -118,6 +124,10 @@ class StoredBatch:
         self.performers: dict[str, str] = found.performers  # each with its URI, or ""
         self.top = min(int(str(self.job.request["top"])), len(self.performers))
         self.folder = BatchFolder.of(settings.home, self.id)
+        if found.version < VERSION and self.job.state in ENDED:
+            from pianoprint.batches.sameness import regroup
+
+            regroup(database, self.id, self.folder, settings, list(self.performers))
 
     def describe(self) -> Batch:
         job, keys = self.job, list(Counts.model_fields)

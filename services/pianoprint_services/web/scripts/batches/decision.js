@@ -38,6 +38,7 @@ export function decisionPanel(address, item, performers) {
       show(await get(address));
       note.changedTo(item.note);
       conflict = error;
+      requestAnimationFrame(() => outcome.scrollIntoView({ block: "nearest" })); // by then it holds the refusal
       throw error;
     }
     if (ruling) note.stored(text);

@@ -5,7 +5,7 @@ import { path, post, request } from "../api.js";
 import { fill, h } from "../dom.js";
 import { exportButtons, save, stem } from "../parts/download.js";
 import { field } from "../parts/fields.js";
-import { section } from "../parts/layout.js";
+import { bullets, section } from "../parts/layout.js";
 import { action, message } from "../parts/states.js";
 import { askingToReplace, nameField, nameInput } from "../train/naming.js";
 
@@ -19,8 +19,11 @@ export function exportForms({ id, name }) {
     const response = await request("POST", address, { query: { format: "marcxml" }, body });
     save(`${stem(body.name)}.attributed.xml`, await response.blob());
     const [matched, unplaced] = ["X-Records-Matched", "X-Rows-Unplaced"].map((name) => response.headers.get(name));
-    const left = Number(unplaced) ? ` Rows with a name that fit no record, or several: ${unplaced}.` : "";
-    fill(outcome, h("p.note", `Records that match a row: ${matched}.${left}`));
+    const left = Number(unplaced) ? ` Rows with a name that went to no record: ${unplaced}.` : "";
+    const conflicts = Object.entries(JSON.parse(response.headers.get("X-Conflicts")) ?? {}).map(([row, why]) => `Row ${row}: ${why}`);
+    const more = response.headers.get("X-Rows-In-Conflict") - conflicts.length;
+    if (more > 0) conflicts.push(`And ${more} more. "pianoprint batches export --records" lists them all.`);
+    fill(outcome, h("p.note", `Records that match a row: ${matched}.${left}`), conflicts.length > 0 && bullets(conflicts));
   }
 
   return section(
