@@ -14,6 +14,7 @@ from referencing import Registry
 from referencing.jsonschema import DRAFT202012
 
 from pianoprint.attribution.answer import Attribution
+from pianoprint.attribution.attribute import attribute
 from pianoprint.catalogue.exports import export, export_one
 from pianoprint.catalogue.identifiers import performer_uris, read_uris, store_uris
 from pianoprint.catalogue.item import Decision
@@ -250,6 +251,14 @@ def test_a_weak_suggestion_is_only_in_the_ranking(items, confidence):
     ]
 
 
+def test_a_shortlist_does_not_make_a_name_surer():
+    everyone = attribute(EXAMPLE)
+    for ranked in everyone.ranking[:2]:
+        alone = attribute(EXAMPLE, candidates=[ranked.performer])
+        assert (alone.ranking[0].probability, alone.certainty <= everyone.certainty) == (1, True)
+        assert b'tag="700"' not in export_one(alone, "marcxml", uris={})
+
+
 def test_a_share_of_a_shortlist_follows_the_fit_among_everyone(items):
     items[0].attribution.ranking[0].overall = 0.002
     cells = list(csv_rows(items)[0].values())
@@ -299,6 +308,11 @@ def test_an_answer_is_written_as_it_is_though_its_model_has_gone(server):
         (record,) = pymarc.parse_xml_to_array(io.BytesIO(response.content))
         assert (record["001"].data, record["700"]["a"]) == ("007", "Tatum, Art")
         assert f"model {model}, version abc123" in record["883"]["a"]
+    sent["model"]["name"] = "jazz"
+    assert (
+        server.http.post("/v1/records?format=csv", json=sent, headers={"Authorization": ""}).status_code
+        == 401
+    )
     assert server.http.post("/v1/records?format=csv", json={"performer": "X"}).is_client_error
 
 

@@ -8,12 +8,15 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from pianoprint.access.caller import NOBODY
 from pianoprint.attribution.answer import Attribution, Confidence
 from pianoprint.catalogue.exports import FORMATS, export_one
 from pianoprint.catalogue.identifiers import performer_uris, stored_uris
 from pianoprint.errors import NotFoundError
 from pianoprint_services.api.backend import Backend, backend_of
 from pianoprint_services.api.bodies import json_body, read_json
+from pianoprint_services.api.caller import caller_of
+from pianoprint_services.api.keyless import is_shipped, key_needed
 from pianoprint_services.api.problems import documented
 from pianoprint_services.api.queries import Options, Span
 from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
@@ -86,6 +89,9 @@ async def write_record(request: Request, options: Annotated[RecordOptions, Query
     """Write an earlier answer as a catalogue record. No model is asked again, and nothing is kept."""
     backend = backend_of(request)
     answer = await read_json(request, Attribution, patience=backend.settings.upload_timeout)
+    keyless = caller_of(request) == NOBODY
+    if keyless and not await asyncio.to_thread(is_shipped, backend.editions, answer.model.name):
+        raise key_needed("A record of a model that was not shipped")
     return await asyncio.to_thread(_record, backend, answer, options.format, options)
 
 
