@@ -111,7 +111,12 @@ def measure_speed(count: int) -> None:
                 archive.writestr(name, data)
         with (
             running_server() as server,
-            httpx.Client(base_url=f"http://127.0.0.1:{server.port}", timeout=600, trust_env=False) as http,
+            httpx.Client(
+                base_url=f"http://127.0.0.1:{server.port}",
+                headers=server.headers,
+                timeout=600,
+                trust_env=False,
+            ) as http,
             path.open("rb") as file,
         ):
             began = time.perf_counter()

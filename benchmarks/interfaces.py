@@ -43,7 +43,9 @@ class Bench(ExitStack):
     @cached_property
     def http(self) -> httpx.Client:
         address = f"http://127.0.0.1:{self.server.port}/v1/"
-        return self.enter_context(httpx.Client(base_url=address, timeout=600, trust_env=False))
+        return self.enter_context(
+            httpx.Client(base_url=address, headers=self.server.headers, timeout=600, trust_env=False)
+        )
 
     def send(self, method: str, target: str, **body: Any) -> httpx.Response:
         if (response := self.http.request(method, target, **body)).is_error:

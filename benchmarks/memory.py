@@ -59,7 +59,12 @@ def main(corpus: bytes) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         Cluster(Path(folder)) as cluster,
-        httpx.Client(base_url=f"{cluster.urls[0]}/v1", timeout=600, trust_env=False) as http,
+        httpx.Client(
+            base_url=f"{cluster.urls[0]}/v1",
+            headers={"Authorization": f"Bearer {cluster.key}"},
+            timeout=600,
+            trust_env=False,
+        ) as http,
     ):
 
         def largest(*routes: str) -> None:

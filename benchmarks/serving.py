@@ -16,6 +16,8 @@ from typing import Any
 
 import psutil
 
+from pianoprint.access.owner import make_owner_key
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -28,12 +30,17 @@ class Reply:
 class Server:
     pid: int
     port: int
+    key: str
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.key}"}
 
     def request(self, method: str, target: str, body: bytes | None = None) -> Reply:
         """Timed as a client sees it: from opening a new connection to the answer's last byte."""
         began = time.perf_counter()
         with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
-            connection.request(method, target, body)
+            connection.request(method, target, body, self.headers)
             response = connection.getresponse()
             content = response.read()
         seconds = time.perf_counter() - began
@@ -61,7 +68,7 @@ def running_server() -> Iterator[Server]:
                 if process.poll() is not None:
                     raise SystemExit(f"The server did not start: {said.decode()}")
                 time.sleep(0.02)
-            server = Server(process.pid, int(port[1]))
+            server = Server(process.pid, int(port[1]), make_owner_key(Path(home)))
             server.request("GET", "/v1/models")
             for _ in range(20):  # the job worker is still starting, on one of the cores
                 if psutil.cpu_percent(1) < 15:

@@ -14,12 +14,14 @@ from hypothesis import settings
 import pianoprint  # noqa: F401  (turns off the telemetry of BentoML and ONNX Runtime)
 from deploy.local.cluster import Cluster
 from deploy.local.processes import Component, Postgres, Redis, postgres_programs
+from pianoprint.access.owner import read_owner_key
 from pianoprint.settings import Settings
 from pianoprint.store.registry import Registry
 from pianoprint_workers.recipes import find_recipe
 from pianoprint_workers.recipes.run import Run
 
 ROOT = Path(__file__).parent.parent
+KEYS = {}  # the admin's key of each server, by its address
 SERVE = (
     "from pianoprint.settings import Settings; from pianoprint_services.server import serve;serve(Settings())"
 )
@@ -75,7 +77,7 @@ def isolated_home(tmp_path_factory):
 
 
 class Server(Component):
-    """The product's server. `http` is a client for it; `variables` are settings by their field names."""
+    """The product's server. `http` is the owner's client; `variables` are settings by their field names."""
 
     def __init__(self, folder, **variables):
         super().__init__(folder, [sys.executable, "-c", SERVE], {"home": folder / "home"} | variables)
@@ -83,13 +85,22 @@ class Server(Component):
         self.home = Path(self.settings["home"])
         self.http = client(self.url)
 
+    def start(self):
+        super().start()
+        # Read, not made: that is for the server to do.
+        owners = None if self.settings.get("admin_key") else read_owner_key(self.home)
+        self.key = KEYS[self.url] = owners or self.settings.get("admin_key")
+        if owners:
+            self.http.headers.setdefault("Authorization", f"Bearer {owners}")
+
     def __exit__(self, *_):
         self.http.close()
         self.kill()
 
 
-def client(url):
-    return httpx.Client(base_url=url, timeout=90, trust_env=False)
+def client(url, key=None):
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    return httpx.Client(base_url=url, headers=headers, timeout=90, trust_env=False)
 
 
 @pytest.fixture(scope="session")
@@ -111,9 +122,10 @@ def server(request, tmp_path_factory, isolated_home):
         with Server(folder) as running:
             yield running
         return
-    with Cluster(folder) as cluster, client(cluster.urls[0]) as http:
+    with Cluster(folder) as cluster, client(cluster.urls[0], cluster.key) as http:
         [gateway] = cluster.gateways
         gateway.http, gateway.home = http, cluster.home
+        gateway.key = KEYS[gateway.url] = cluster.key
         gateway.services = cluster.services
         yield gateway
 

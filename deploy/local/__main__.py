@@ -9,6 +9,7 @@ from pathlib import Path
 
 from deploy.local.cluster import Cluster
 from deploy.local.processes import HOST, StartError
+from pianoprint.access.owner import key_file, sign_in_link
 from pianoprint.errors import InputError
 from pianoprint.settings import read_settings
 from pianoprint_services.server import bind
@@ -74,6 +75,10 @@ def main() -> None:
         say("Starting the cluster.")
         with suppress(KeyboardInterrupt), Cluster(asked.folder, asked.gateways, **ports) as cluster:
             say(f"Serving on {' and '.join(cluster.urls)} (Ctrl-C stops it). Data and logs: {cluster.folder}")
+            if not settings.admin_key:
+                say(f"The owner's key is in {key_file(cluster.home)}.")
+                if sys.stderr.isatty():
+                    say(f"Sign in as the owner: {sign_in_link(cluster.urls[0], cluster.key)}")
             keep_running(cluster)
     except (InputError, StartError, OSError) as error:
         raise SystemExit(f"Error: {error}") from None

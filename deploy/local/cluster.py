@@ -20,6 +20,7 @@ from deploy.local.processes import (
     environment,
     free_port,
 )
+from pianoprint.access.owner import make_owner_key
 from pianoprint.errors import InputError
 from pianoprint.settings import SERVICES
 
@@ -67,6 +68,13 @@ class Cluster:
             )
         self.urls = [gateway.url for gateway in self.gateways]
         self.components |= {"redis": self.redis, "postgres": self.postgres}
+
+    @property
+    def key(self) -> str:
+        """One with every scope."""
+        return str(
+            self.settings.get("admin_key") or os.getenv("PIANOPRINT_ADMIN_KEY") or make_owner_key(self.home)
+        )
 
     def _add(
         self,

@@ -10,7 +10,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from pianoprint.access.caller import OPERATOR, SCOPES, Caller, digest
+from pianoprint.access.caller import OPERATOR, OWNER, SCOPES, Caller, digest
+from pianoprint.access.owner import read_owner_key
+from pianoprint.access.restoring import suspend_restored_keys
 from pianoprint.jobs.job import RecordsError
 from pianoprint.settings import Settings
 
@@ -24,25 +26,30 @@ PATIENCE = 10  # seconds that a request waits for a new reading: as long as a qu
 log = logging.getLogger(__name__)
 
 
+def _built_in(name: str, key: str | None) -> dict[str, Caller]:
+    if not key:
+        return {}
+    hashed = digest(key)
+    # The id follows the key, so that a new key ends the sessions of the old.
+    return {hashed: Caller(name, frozenset(SCOPES), f"{name}-{hashed[:12]}")}
+
+
 class Keyring:
     """While the database is down, the last reading stands. For use from the event loop only."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._operator: dict[str, Caller] = {}
-        if settings.admin_key:
-            hashed = digest(settings.admin_key.get_secret_value())
-            # The id follows the key, so that a new key ends the sessions of the old.
-            self._operator[hashed] = Caller(OPERATOR, frozenset(SCOPES), f"{OPERATOR}-{hashed[:12]}")
+        self._operator = _built_in(OPERATOR, settings.admin_key and settings.admin_key.get_secret_value())
         self._keys = self._operator
         self._sessions: dict[str, Caller] = {}
         self._required = True if self._operator else None
+        self._has_read = False
         self._fault: Exception | None = None
         self._watch: asyncio.Task[None] | None = None
         self._wanted, self._tried, self._next_reading = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     async def required(self) -> bool:
-        """Whether callers need a key. Raises RecordsError where that has never been found out."""
+        """Whether every call needs a key. Raises RecordsError where that has never been found out."""
         if self._watch is None:
             self._watch = asyncio.create_task(self._keep_reading(), context=contextvars.Context())
         if self._required is None:
@@ -92,7 +99,7 @@ class Keyring:
                 await asyncio.wait_for(self._wanted.wait(), LONGEST_PAUSE - SHORTEST_PAUSE)
 
     def _take(self, any_stored: bool, keys: dict[str, Caller], sessions: dict[str, str]) -> None:
-        self._keys = keys | self._operator
+        self._keys = keys
         by_id = {caller.id: caller for caller in self._keys.values()}
         self._sessions = {hashed: by_id[key] for hashed, key in sessions.items() if key in by_id}
         # A database that comes back empty must not open the server.
@@ -100,10 +107,15 @@ class Keyring:
         self._fault = None
 
     def _read(self) -> tuple[bool, dict[str, Caller], dict[str, str]]:
-        # A new home has no keys, and its first answer need not wait for the tables to be made.
+        if not self._has_read:
+            suspend_restored_keys(self._settings)
+            self._has_read = True
+        built_in = self._operator or _built_in(OWNER, read_owner_key(self._settings.home))
+        # A new home has no stored keys, and its first answer need not wait for the tables to be made.
         if (file := self._settings.sqlite_file) and not file.exists():
-            return False, {}, {}
-        return self._stored.holders()
+            return False, built_in, {}
+        any_stored, keys, sessions = self._stored.holders()
+        return any_stored, keys | built_in, sessions
 
     @cached_property
     def _stored(self) -> Keys:

@@ -12,9 +12,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from pianoprint.access.owner import key_file, make_owner_key, read_owner_key, sign_in_link
+from pianoprint.access.restoring import suspend_restored_keys
 from pianoprint.errors import InputError
 from pianoprint.logs import configure_logging, is_structured
 from pianoprint.settings import SECRETS, SERVICES, SHORTEST_KEY, Settings
+from pianoprint.store.privacy import close_home, private_folder
 from pianoprint_workers.queue.supervisor import supervised_worker
 
 DRAIN_SECONDS = 20  # inside the 30 s that Kubernetes and Compose users commonly allow before a kill
@@ -53,6 +56,7 @@ def _gateway(settings: Settings, listener: socket.socket, stack: ExitStack) -> A
     settings.service_urls()  # refuses a part of them
     listener.listen(2048)  # clients that come while it is starting wait in the backlog
     _prepare_environment(settings, settings.home)
+    owner_key = _owner_key(settings)
     if settings.metrics_port:
         stack.enter_context(_metrics_alone(settings, settings.metrics_port))
 
@@ -61,8 +65,12 @@ def _gateway(settings: Settings, listener: socket.socket, stack: ExitStack) -> A
 
     url = _url(listener)
     _say(settings, f"Serving on {url} (Ctrl-C stops it). The API is described at {url}/docs")
-    if not _is_private(listener):
-        _say_if_keyless(settings)
+    if owner_key and sys.stderr.isatty():
+        page = url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+        _say(settings, f"Sign in as the owner: {sign_in_link(page, owner_key)}")
+    elif owner_key:  # a log is kept, and read by others
+        how = f"pianoprint keys owner --link {url}"
+        _say(settings, f"The owner's key is in {key_file(settings.home)}. To sign in, run: {how}")
     if settings.serve_worker:
         stack.enter_context(supervised_worker(settings))
     return gateway(settings)
@@ -148,22 +156,37 @@ def _metrics_alone(settings: Settings, port: int) -> Iterator[None]:
                 server.shutdown()
 
 
-def _say_if_keyless(settings: Settings) -> None:
+def _owner_key(settings: Settings) -> str | None:
+    """Made on the first start of a server that has no other key."""
+    if settings.admin_key:
+        return None
+    try:
+        suspend_restored_keys(settings)
+        return read_owner_key(settings.home) or (
+            None if _has_keys(settings) else make_owner_key(settings.home)
+        )
+    except OSError as error:
+        log.warning('There is no owner\'s key yet. "pianoprint keys owner" makes it. %s', error)
+        return None
+
+
+def _has_keys(settings: Settings) -> bool:
+    if (file := settings.sqlite_file) and not file.exists():
+        return False
+
     from pianoprint.access.keys import Keys
     from pianoprint.jobs.database import Database
-    from pianoprint_services.api.middleware.admission import HOW_TO_ADD
 
-    # A database that is out of reach is reported when the keys are first needed.
-    with suppress(OSError), closing(Database(settings)) as database:
-        if not settings.admin_key and not Keys(database).list():
-            _say(settings, f"There is no API key, so only this machine is served. {HOW_TO_ADD}")
+    with closing(Database(settings)) as database:
+        return bool(Keys(database).list())
 
 
 def _prepare_environment(settings: Settings, folder: Path) -> None:
     """BentoML builds its services without arguments, so they take their settings from the environment."""
     bentoml_home = folder / "bentoml"
     try:
-        bentoml_home.mkdir(parents=True, exist_ok=True)
+        close_home(folder)
+        private_folder(bentoml_home)
     except OSError as error:
         raise InputError(
             f"Cannot write in {folder}: {error.strerror}. Set PIANOPRINT_HOME to a folder of yours.",

@@ -122,11 +122,14 @@ def test_scope_opens_its_own_routes_alone(pair, new_key, scope, allowed):
 
 
 @pytest.mark.parametrize(
-    ("kind", "refused", "allowed"), [("training", "attribute", "train"), ("batch", "train", "attribute")]
+    ("kind", "refused", "cause", "allowed"),
+    [("training", "curate", "scope", "train"), ("batch", "train", "unknown-job", "curate")],
 )
-def test_job_is_cancelled_by_the_scope_that_starts_its_kind(pair, new_key, database, kind, refused, allowed):
+def test_job_is_cancelled_by_the_scope_that_starts_its_kind(
+    pair, new_key, database, kind, refused, cause, allowed
+):
     path = f"/v1/jobs/{Records(database).add(new_id(), kind, {}, {}, queue='cpu').id}"
-    assert pair[1].http.delete(path, headers=bearer(new_key(refused))).json()["cause"] == "scope"
+    assert pair[1].http.delete(path, headers=bearer(new_key(refused))).json()["cause"] == cause
     assert pair[1].http.delete(path, headers=bearer(new_key(allowed))).json()["state"] == "cancelled"
 
 
@@ -270,7 +273,7 @@ def test_known_keys_outlast_the_database_and_redis(pair, new_key, postgres, redi
     becomes(200, lambda: http.get("/v1/models", headers=later))
 
 
-def test_server_serves_only_its_own_machine_until_it_has_a_key(start_server):
+def test_other_machines_always_need_a_key_and_this_one_once_any_is_added(start_server):
     addresses = [
         a.address for card in psutil.net_if_addrs().values() for a in card if a.family == socket.AF_INET
     ]
@@ -278,7 +281,7 @@ def test_server_serves_only_its_own_machine_until_it_has_a_key(start_server):
     if own is None:
         pytest.skip("this machine has no address but loopback")
     server = start_server(host="0.0.0.0", serve_worker=False)
-    assert "pianoprint keys add" in server.log.read_text()
+    del server.http.headers["Authorization"]
 
     def keys(*arguments):
         return CliRunner().invoke(main, ["keys", *arguments], env={"PIANOPRINT_HOME": str(server.home)})
@@ -288,10 +291,10 @@ def test_server_serves_only_its_own_machine_until_it_has_a_key(start_server):
         assert [afar.get(path).status_code for path in ("/livez", "/readyz", "/", "/metrics")] == [
             200,
             200,
-            403,
-            403,
+            200,
+            401,
         ]
-        assert "keys add" in afar.post("/v1/keys", json={"name": "me"}, headers={"Host": "localhost"}).text
+        assert "keys owner" in afar.post("/v1/keys", json={"name": "me"}, headers={"Host": "localhost"}).text
 
         key = keys("add", "Ana", "--scope", "Train,attribute", "--rate-limit", "50").stdout.strip()
         assert afar.get("/v1/session", headers=bearer(key)).json()["scopes"] == ["attribute", "train"]

@@ -38,7 +38,7 @@ def cluster(tmp_path_factory):
 @pytest.fixture(scope="module")
 def gateways(cluster):
     with ExitStack() as stack:
-        yield [stack.enter_context(client(url)) for url in cluster.urls]
+        yield [stack.enter_context(client(url, cluster.key)) for url in cluster.urls]
 
 
 def until(look):

@@ -3,7 +3,9 @@
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -37,7 +39,7 @@ def succeeds(http, url):
 
 
 def contents(http, batch, job):
-    paths = ["/v1/corpora/players", "/v1/models/mine", "/v1/keys", job, f"{job}/log", batch]
+    paths = ["/v1/corpora/players", "/v1/models/mine", job, f"{job}/log", batch]
     paths += [f"{batch}/{part}" for part in ("rows", "rows/1/decisions", "rows/1/midi")]
     found = {path: http.get(path).raise_for_status().content for path in paths}
     return found, http.post("/v1/attributions?model=mine", content=MIDI).raise_for_status().json()
@@ -47,7 +49,7 @@ def contents(http, batch, job):
 def test_backup_restores_whole(heading, start_server, postgres, players, tmp_path):
     back_up, restore = blocks("backup.md", heading)
     old, new = {"home": tmp_path / "old"}, {"home": tmp_path / "new"}
-    environment = dict(os.environ)
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     if heading == "With PostgreSQL":
         old["database_url"], new["database_url"] = postgres.new_database(), postgres.new_database()
     elif heading == "On Kubernetes":
@@ -67,7 +69,6 @@ def test_backup_restores_whole(heading, start_server, postgres, players, tmp_pat
         key, revoked = (
             http.post("/v1/keys", json={"name": name, "scopes": ["admin"]}).json() for name in ("Ana", "Ben")
         )
-        http.delete(f"/v1/keys/{revoked['id']}").raise_for_status()
         http.put("/v1/corpora/players", content=corpus).raise_for_status()
         training = {"corpus": "players", "name": "mine"}
         succeeds(http, job := http.post("/v1/training-jobs", json=training).headers["location"])
@@ -83,12 +84,14 @@ def test_backup_restores_whole(heading, start_server, postgres, players, tmp_pat
         before = contents(http, batch, job)
 
     run(back_up, old)
+    run("pianoprint keys revoke Ben", old)
     shutil.rmtree(old["home"])
     if heading == "On Kubernetes":  # a fresh install has made its folder and its tables
         run("dropdb pianoprint; createdb pianoprint", new)
         with serving(start_server, ADMIN, admin_key=ADMIN, **new) as http:
             assert http.get("/v1/jobs").json()["jobs"] == []
     run(restore, new)
+    run("pianoprint keys resume Ana", new)
 
     with serving(start_server, key["key"], **new) as http:
         assert contents(http, batch, job) == before

@@ -26,6 +26,9 @@ def running(folder):
             with httpx.Client(
                 base_url=re.search(r"http://\S+", greeting)[0], timeout=60, trust_env=False
             ) as http:
+                http.headers["Authorization"] = (
+                    f"Bearer {(folder / 'home/keys/owner.key').read_text().strip()}"
+                )
                 yield process, http
         finally:
             process.terminate()

@@ -56,6 +56,7 @@ def begin_upload(server, line):
     """A request whose body never comes."""
     connection = socket.create_connection(("127.0.0.1", server.port), timeout=20)
     fields = "Host: localhost\r\nContent-Length: 9999\r\nExpect: 100-continue\r\n"
+    fields += f"Authorization: Bearer {server.key}\r\n"
     connection.sendall(f"{line} HTTP/1.1\r\n{fields}\r\n".encode())
     return connection
 
@@ -121,6 +122,7 @@ def test_zips_in_hand_are_bounded(gateway):
 
 def test_gateway_that_dies_just_after_adding_the_job_leaves_no_second(gateway, tmp_path):
     port, label = free_port(), {"Idempotency-Key": "once"}
+    label["Authorization"] = f"Bearer {gateway.key}"
     start = [sys.executable, "-c", DIE_AFTER_ADDING + SERVE]
     with Component(tmp_path, start, gateway.settings | {"port": port}, port) as doomed:
         with pytest.raises(httpx.TransportError):

@@ -109,6 +109,7 @@ def test_a_full_server_stores_nothing_more_but_reads_and_deletes(start_server, p
     for route in ("corpora", "models"):
         with socket.create_connection(("127.0.0.1", server.port), timeout=20) as connection:
             head = f"PUT /v1/{route}/two HTTP/1.1\r\nHost: 127.0.0.1:{server.port}\r\n"
+            head += f"Authorization: Bearer {server.key}\r\n"
             connection.sendall(f"{head}Content-Length: {len(packed)}\r\n\r\n".encode())
             assert connection.recv(12) == b"HTTP/1.1 507"  # before a byte of the body
     job = http.post("/v1/training-jobs", json=training).raise_for_status().headers["location"]

@@ -33,8 +33,8 @@ def test_probe_may_call_by_any_address(server):
 
 @pytest.mark.parametrize("header", ["Forwarded", "X-Forwarded-For", "X-Real-IP"])
 def test_without_a_key_nothing_is_served_through_a_proxy(server, header):
-    problem = refusal(server.http.get("/v1/models", headers={header: "192.0.2.1"}), 403)
-    assert "pianoprint keys add" in problem["detail"]
+    problem = refusal(server.http.get("/v1/models", headers={header: "192.0.2.1", "Authorization": ""}), 401)
+    assert "pianoprint keys owner" in problem["detail"]
 
 
 @pytest.mark.parametrize(
@@ -67,9 +67,7 @@ def test_another_site_may_link_but_not_embed(server, destination, status):
 def test_operator_can_allow_names(start_server):
     named = start_server(allowed_hosts="Archive.example:8443, music.example")
     behind_proxy = {"Host": "archive.example:8443", "Origin": "https://archive.example:8443"}
-    assert refusal(named.http.get("/v1/models", headers=behind_proxy), 403)["cause"] == "no-keys"
-    key = named.http.post("/v1/keys", json={"name": "proxied"}).json()["key"]
-    named.http.headers["Authorization"] = f"Bearer {key}"
+    assert refusal(named.http.get("/v1/models", headers=behind_proxy | {"Authorization": ""}), 401)
     assert named.http.get("/v1/models", headers=behind_proxy).status_code == 200
     assert named.http.get("/v1/models", headers={"Host": "music.example"}).status_code == 200
     assert named.http.get("/v1/models", headers={"Host": "other.example"}).status_code == 403

@@ -16,12 +16,14 @@ import httpx
 import numpy as np
 import psutil
 import pytest
+from conftest import client
 from hypothesis import given
 from hypothesis import strategies as st
 from playing import metric, midi_of, noodling, refusal
 from starlette.requests import Request
 
 from deploy.local.processes import Component, free_port
+from pianoprint.access.owner import read_owner_key
 from pianoprint.errors import InputError
 from pianoprint.limits import Limits
 from pianoprint.performance.notes import Performance
@@ -95,7 +97,7 @@ def apart(tmp_path_factory):
             stack.callback(part.kill)
         for part in parts.values():
             part.wait_until_ready()
-        http = stack.enter_context(httpx.Client(base_url=gateway.url, timeout=90, trust_env=False))
+        http = stack.enter_context(client(gateway.url, read_owner_key(shared["home"])))
         yield SimpleNamespace(http=http, metrics_port=shared["metrics_port"], **parts)
 
 

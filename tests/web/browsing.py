@@ -4,6 +4,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
+from conftest import KEYS
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 60_000  # milliseconds
@@ -27,7 +28,7 @@ def chromium():
 
 
 @contextmanager
-def watched_page(browser, url):
+def watched_page(browser, url, *, signed_in=True):
     """Fails if the page throws, logs an error, opens an alert, or asks another server for anything."""
     faults = []
 
@@ -47,6 +48,8 @@ def watched_page(browser, url):
             faults.append(request.url)
 
     with browser.new_context(base_url=url, viewport={"width": 1280, "height": 800}) as context:
+        if signed_in:
+            assert context.request.post("/v1/session", data={"key": KEYS[url]}).ok
         page = context.new_page()
         page.set_default_timeout(PATIENCE)
         page.on("console", logged)

@@ -4,12 +4,14 @@ import logging
 import shutil
 import time
 from contextlib import suppress
+from contextvars import copy_context
 from datetime import datetime
 from pathlib import Path
 
 from pydantic import BaseModel
 from sqlalchemy import select
 
+from pianoprint.access.caller import RETENTION, acting
 from pianoprint.access.schema import submissions
 from pianoprint.batches.folder import BatchFolder
 from pianoprint.batches.schema import decisions
@@ -44,10 +46,12 @@ def _expire_jobs(database: Database, settings: Settings) -> None:
     with database.transaction() as (connection, now):
         cutoff = now - settings.retention_days * DAY
         old = connection.scalars(select(jobs.c.id).filter_by(parent=None).where(jobs.c.ended < cutoff)).all()
+    context = copy_context()
+    context.run(acting.set, RETENTION)
     for job in old:
         if not _reviewed_since(database, job, cutoff):
             with suppress(NotFoundError):  # another worker was first
-                delete_job(database, settings, job)
+                context.run(delete_job, database, settings, job)
                 log.info("Job %s is past the retention period, and was deleted.", job)
 
 

@@ -8,6 +8,6 @@ __all__ = ["Caller", "caller_of"]
 
 
 def caller_of(request: HTTPConnection) -> Caller:
-    """The holder of the request's key. With no key set up it is the local user, with every scope."""
+    """The holder of the request's key. Without one it is NOBODY."""
     caller: Caller = request.scope["caller"]
     return caller

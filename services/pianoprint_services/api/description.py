@@ -6,10 +6,10 @@ from pianoprint.access.caller import SCOPES
 from pianoprint_services.api import problems
 from pianoprint_services.api.middleware import idempotency
 from pianoprint_services.api.middleware.admission import COOKIE
-from pianoprint_services.api.scopes import needed
+from pianoprint_services.api.scopes import needed, open_locally
 
 SCHEMES = {
-    "key": {"type": "http", "scheme": "bearer", "description": "An API key, once the server has any."},
+    "key": {"type": "http", "scheme": "bearer", "description": "An API key, or the owner's."},
     "session": {"type": "apiKey", "in": "cookie", "name": COOKIE, "description": "Set by POST /v1/session."},
 }
 IDEMPOTENCY_KEY = {
@@ -30,6 +30,10 @@ def complete(description: dict[str, Any]) -> None:
             if scopes := needed(method.upper(), template):
                 operation["security"] = [{scheme: []} for scheme in SCHEMES]
                 who = "Any key will do." if scopes == SCOPES else f"Scope: {' or '.join(scopes)}."
+                if open_locally(method.upper(), template):
+                    who += (
+                        " Until keys are added, the server's own machine needs none for the shipped models."
+                    )
                 operation["description"] = f"{operation.get('description', '')}\n\n{who}".strip()
                 refusals += [401, 429, 503]
             if idempotency.submits(method.upper(), template, operation):

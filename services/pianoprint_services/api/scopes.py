@@ -7,9 +7,10 @@ from functools import cache
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 
-from pianoprint.access.caller import SCOPES, Caller
+from pianoprint.access.caller import NOBODY, SCOPES, Caller
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.caller import caller_of
+from pianoprint_services.api.keyless import OPEN_LOCALLY, check_nothing_stored
 from pianoprint_services.api.middleware.guard import PROBES
 from pianoprint_services.api.problems import RefusalError
 
@@ -33,12 +34,14 @@ ROUTES: dict[Needed, tuple[str, ...]] = {
         "GET /v1/models/{}/versions",
         "GET /v1/performer-ids",
         "GET /v1/recipes",
+        "GET /v1/deletions",
         "GET /v1/jobs",
         "GET /v1/jobs/*",
         "DELETE /v1/jobs/{}",  # and see CANCELLING
     ),
     ("attribute",): (
         "POST /v1/attributions",
+        "POST /v1/records",
         "POST /v1/explanations",
         "POST /v1/cleanups",
         "POST /v1/features",
@@ -71,10 +74,20 @@ CANCELLING: dict[str, Needed] = {
 }
 
 _KEYLESS = re.compile("|".join(map(translate, ROUTES[NO_KEY])))
+_OPEN = re.compile("|".join(re.sub(r"{.*?}", "[^/]+", route) for route in OPEN_LOCALLY))
 
 
 def needs_no_key(method: str, path: str) -> bool:
     return bool(_KEYLESS.match(_line(method, path)))
+
+
+def open_locally(method: str, path: str) -> bool:
+    """Takes a route's template too.
+
+    >>> open_locally("GET", "/v1/models/{name}"), open_locally("GET", "/v1/models/default/export")
+    (True, False)
+    """
+    return bool(_OPEN.fullmatch(_line(method, path)))
 
 
 @cache
@@ -99,6 +112,8 @@ async def check_scope(request: Request) -> None:
     caller, template = caller_of(request), request.scope["route"].path
     if "admin" in caller.scopes:
         return
+    if caller == NOBODY and needed(request.method, template):
+        return await check_nothing_stored(request, _line(request.method, template))
     _require(caller, needed(request.method, template), f"{request.method} {template}")
     if (request.method, template) == ("DELETE", "/v1/jobs/{id}"):
         job = await run_in_threadpool(lambda: backend_of(request).records.get(request.path_params["id"]))

@@ -121,6 +121,17 @@ def delete(job: str, yes: bool) -> None:
     say(f'Deleted the {found.kind} job "{found.id}".')
 
 
+@jobs.command()
+@click.option("--limit", type=click.IntRange(1, 10**6), default=100, show_default=True, help="How many.")
+@options.output_format
+def deletions(limit: int, output_format: str) -> None:
+    """List who deleted which job or upload, newest first."""
+    from pianoprint.jobs.job import Deletion
+    from pianoprint_services.cli.records import say_records
+
+    say_records(Deletion, open_records()[0].deletions(limit=limit), output_format)
+
+
 def open_records() -> tuple[Records, Database, Settings]:
     from pianoprint.jobs.database import Database
     from pianoprint.jobs.records import Records

@@ -12,6 +12,7 @@ from pianoprint_services.cli.records import say_records
 
 if TYPE_CHECKING:
     from pianoprint.access.keys import Keys
+    from pianoprint.settings import Settings
 
 
 @options.listing
@@ -78,22 +79,52 @@ def revoke(key: str) -> None:
 
 
 @keys.command()
+@click.argument("names", metavar="NAME_OR_ID...", nargs=-1, required=True)
+def resume(names: tuple[str, ...]) -> None:
+    """Let keys work again that a restore has suspended."""
+    stored = _keys()
+    for name in names:
+        say(f'Resumed the key "{stored.resume(name).name}".')
+
+
+@keys.command()
+@click.option("--link", metavar="URL", help="Print a link that signs a browser in to the server at URL.")
+@click.option("--renew", is_flag=True, help="Replace the key, which ends its sessions.")
+def owner(link: str | None, renew: bool) -> None:
+    """Print the owner's key, which has every scope. It is made if there is none."""
+    from pianoprint.access.owner import make_owner_key, sign_in_link
+
+    settings = _settings()
+    if settings.admin_key:
+        raise click.ClickException(
+            "PIANOPRINT_ADMIN_KEY is set, and takes the owner's key's place. Use that."
+        )
+    key = make_owner_key(settings.home, renew=renew)
+    say(sign_in_link(link if "://" in link else f"http://{link}", key) if link else key)
+
+
+@keys.command()
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 def reset(yes: bool) -> None:
-    """Forget every key. Once restarted, the server serves its own machine without one, and nobody else."""
+    """Forget every key that was added. The owner's stays."""
     if not yes:
-        click.confirm(
-            "Forget every key, and let anyone on this machine use the server?", abort=True, err=True
-        )
+        click.confirm("Forget every key that was added?", abort=True, err=True)
     _keys().reset()
-    say("Forgot every key. Restart the server to use it without one.")
+    say("Forgot every key. Restart the server, and sign in as its owner.")
+
+
+def _settings() -> Settings:
+    from pianoprint.access.restoring import suspend_restored_keys
+    from pianoprint.settings import read_settings
+
+    suspend_restored_keys(settings := read_settings())
+    return settings
 
 
 def _keys() -> Keys:
     from pianoprint.access.keys import Keys
     from pianoprint.jobs.database import Database
-    from pianoprint.settings import read_settings
 
-    database = Database(read_settings())
+    database = Database(_settings())
     click.get_current_context().call_on_close(database.close)
     return Keys(database)

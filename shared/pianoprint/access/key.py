@@ -26,6 +26,7 @@ class Key(BaseModel):
     rate_limit: int | None = Field(description="Requests a minute. Null means PIANOPRINT_RATE_LIMIT.")
     created: datetime
     revoked: datetime | None = None
+    suspended: datetime | None = Field(default=None, description="By a restore, until the key is resumed.")
 
 
 class NewKey(Key):

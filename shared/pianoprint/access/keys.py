@@ -6,13 +6,14 @@ import unicodedata
 from sqlalchemy import delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from pianoprint.access.caller import LOCAL, OPERATOR, SCOPES, Caller, digest
+from pianoprint.access.caller import OPERATOR, OWNER, RETENTION, SCOPES, Caller, digest, new_secret
 from pianoprint.access.key import Key, KeyRequest, NewKey
 from pianoprint.access.schema import api_keys, sessions
 from pianoprint.errors import InputError, NotFoundError
 from pianoprint.jobs.database import Database
 
 LONGEST_NAME = 100
+BUILT_IN = (OPERATOR, OWNER, RETENTION.name, "local")  # stored decisions name "local" as their reviewer
 MOST_SESSIONS = 100  # for each key, since every server holds them all in memory
 
 
@@ -25,9 +26,9 @@ class Keys:
         if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
             advice = f"Give it 1 to {LONGEST_NAME} characters, such as its holder's name."
             raise InputError(f"A key cannot be named {asked.name!r:.120}. {advice}", "name")
-        if name.casefold() in (LOCAL.name, OPERATOR):
+        if name.casefold() in BUILT_IN:
             raise InputError(f'The name "{name}" stands for a built-in caller. Choose another.', "name")
-        secret = f"pp_{secrets.token_urlsafe(32)}"
+        secret = new_secret()
         scopes = [scope for scope in SCOPES if scope in asked.scopes]
         row = {"id": secrets.token_hex(6), "name": name, "scopes": scopes, "rate_limit": asked.rate_limit}
         try:
@@ -47,17 +48,34 @@ class Keys:
 
     def revoke(self, which: str) -> Key:
         """Revoke the key with this id or name. Its row stays, so that the server goes on asking for keys."""
-        name = _tidy(which).casefold()
-        found = [key for key in self.list() if name in (key.id, key.name.casefold())]
-        if not found:
-            # Not quoted: someone may have pasted the secret here.
-            raise NotFoundError('No key has that id or name. "pianoprint keys list" shows them.', "key")
-        key = max(found, key=lambda key: (key.id == name, key.created))
+        key = self._find(which)
         with self._database.transaction() as (connection, now):
             live = update(api_keys).where(api_keys.c.id == key.id, api_keys.c.revoked.is_(None))
             connection.execute(live.values(revoked=now, live_name=None))
             connection.execute(delete(sessions).where(sessions.c.key_id == key.id))
         return key
+
+    def suspend_all(self) -> None:
+        """Stop every key until it is resumed, and end every session."""
+        with self._database.transaction() as (connection, now):
+            connection.execute(update(api_keys).where(api_keys.c.revoked.is_(None)).values(suspended=now))
+            connection.execute(delete(sessions))
+
+    def resume(self, which: str) -> Key:
+        key = self._find(which)
+        if key.revoked:
+            raise InputError(f'The key "{key.name}" was revoked. Add a new one.', "revoked")
+        with self._database.transaction() as (connection, _):
+            connection.execute(update(api_keys).where(api_keys.c.id == key.id).values(suspended=None))
+        return key
+
+    def _find(self, which: str) -> Key:
+        name = _tidy(which).casefold()
+        found = [key for key in self.list() if name in (key.id, key.name.casefold())]
+        if not found:
+            # Not quoted: someone may have pasted the secret here.
+            raise NotFoundError('No key has that id or name. "pianoprint keys list" shows them.', "key")
+        return max(found, key=lambda key: (key.id == name, key.created))
 
     def reset(self) -> None:
         """Forget every key, as if none had been set up."""
@@ -92,7 +110,7 @@ class Keys:
         live = {
             key.digest: Caller(key.name, frozenset(key.scopes), key.id, key.rate_limit)
             for key in keys
-            if key.revoked is None
+            if key.revoked is None and key.suspended is None
         }
         return bool(keys), live, {session.digest: session.key_id for session in signed_in}
 

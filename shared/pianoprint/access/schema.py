@@ -15,6 +15,7 @@ api_keys = Table(
     Column("rate_limit", Integer),
     Column("created", Double, nullable=False),
     Column("revoked", Double),
+    Column("suspended", Double),  # by a restore
 )
 
 sessions = Table(

@@ -17,6 +17,7 @@ from pianoprint.jobs.job import RecordsError
 from pianoprint.jobs.schema import REVISION
 from pianoprint.settings import Settings
 from pianoprint.store.disk import DiskFullError
+from pianoprint.store.privacy import close_home, private_folder
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 MIGRATION_LOCK = 0x7069616E6F  # any number that nothing else in the database locks
@@ -29,7 +30,7 @@ class Database:
     """A database that is out of reach raises RecordsError, and one on a full disk DiskFullError."""
 
     def __init__(self, settings: Settings) -> None:
-        self._file = settings.sqlite_file
+        self._home, self._file = settings.home, settings.sqlite_file
         if settings.database_url:
             try:
                 url = make_url(settings.database_url).set(drivername="postgresql+psycopg")
@@ -69,6 +70,8 @@ class Database:
         self._engine.dispose()
 
     def _migrate(self) -> None:
+        if self._home.is_dir():
+            close_home(self._home)
         with _migrating, self._alone() as connection:
             stored = None
             if inspect(connection).has_table("alembic_version"):
@@ -98,7 +101,7 @@ class Database:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
                 yield connection
             return
-        self._file.parent.mkdir(parents=True, exist_ok=True)
+        private_folder(self._home)
         # It holds the secrets that sign webhooks. SQLite gives its journal files the same mode.
         self._file.touch(0o600)
         # SQLite does not wait for its own lock when it changes the journal mode.

@@ -37,10 +37,29 @@ class JobSummary(BaseModel):
     created: datetime
     started: datetime | None
     ended: datetime | None
+    submitted_by: str | None = Field(description="A key's name, or a user of the command line.")
+    submitted_key: str | None = Field(description="The id of that key, whose job it is.")
+    cancelled_by: str | None
+    cancelled_key: str | None
 
 
 class Job(JobSummary):
     curves: Curves = Field(description="Points of [progress, value] for each metric, such as a loss.")
+
+
+class Deletion(BaseModel):
+    """What is still known of a job once it, or its files, have been deleted."""
+
+    job: str
+    kind: str
+    what: Literal["job", "files"] = Field(description="The whole job, or only its upload or report.")
+    deleted: datetime
+    deleted_by: str
+    deleted_key: str | None
+    submitted_by: str | None
+    submitted_key: str | None
+    cancelled_by: str | None
+    cancelled_key: str | None
 
 
 def route(queue: Queue, *, torch: bool) -> str:

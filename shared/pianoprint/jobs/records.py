@@ -1,4 +1,4 @@
-"""What a client does with jobs: add, read and cancel them."""
+"""What a client does with jobs: add, read, cancel and delete those within its reach."""
 
 import re
 import secrets
@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, true
 
+from pianoprint.access.caller import actor
 from pianoprint.errors import InputError, NotFoundError
 from pianoprint.jobs import log, roster
 from pianoprint.jobs.database import Database
-from pianoprint.jobs.job import ENDED, Job, Queue, State, route
-from pianoprint.jobs.schema import jobs
+from pianoprint.jobs.job import ENDED, Deletion, Job, Queue, State, route
+from pianoprint.jobs.schema import PEOPLE, job_deletions, jobs
 from pianoprint.logs import request_id
 
 # Whoever answers for a submission sets this, to store its answer in the transaction that adds the job.
@@ -21,6 +22,16 @@ receipt: ContextVar[Callable[[Connection, float, Job], None] | None] = ContextVa
 
 def new_id() -> str:
     return secrets.token_hex(8)
+
+
+def within_reach(table: Table = jobs) -> ColumnElement[bool]:
+    """The jobs that the actor may know of. To anyone else a job is as absent as one that never was."""
+    caller = actor()
+    if caller.scopes & {"admin", "curate"}:
+        return true()
+    # By the key's id, since its name may be given out again.
+    own = table.c.submitted_key == caller.id
+    return own | table.c.kind.in_(("training", "study")) if "train" in caller.scopes else own
 
 
 class Records:
@@ -53,7 +64,7 @@ class Records:
                 "state": "queued",
             }
             fields |= {"queue": queue, "route": route(queue, torch=torch), "parent": parent}
-            fields["request_id"] = request_id.get()
+            fields |= {"request_id": request_id.get(), **_signed("submitted")}
             connection.execute(jobs.insert().values(**fields, created=now, lease_until=now + reserve))
             added = _describe(_find(connection, job), now, roster.alive(connection, now))
             if keep := receipt.get():
@@ -73,7 +84,8 @@ class Records:
 
     def newest(self, *, state: State | None = None, before: str | None = None, limit: int = 100) -> list[Job]:
         """The newest jobs first. `before` is the id of the last one on the previous page."""
-        query = jobs.select().filter_by(parent=None).order_by(jobs.c.created.desc()).limit(limit)
+        query = jobs.select().filter_by(parent=None).where(within_reach())
+        query = query.order_by(jobs.c.created.desc()).limit(limit)
         with self._database.transaction() as (connection, now):
             if state:
                 query = query.where(jobs.c.state == state)
@@ -92,7 +104,8 @@ class Records:
             job = _find(connection, job).id
             change = jobs.update().where(jobs.c.id == job, ~jobs.c.sealed)
             unfinished = change.where(jobs.c.state.in_(("queued", "running")))
-            connection.execute(unfinished.values(cancel_requested=True))
+            first = unfinished.where(~jobs.c.cancel_requested)
+            connection.execute(first.values(cancel_requested=True, **_signed("cancelled")))
             unheld = unfinished.where((jobs.c.state == "queued") | (jobs.c.lease_until < now))
             if connection.execute(unheld.values(state="cancelled", ended=now)).rowcount:
                 log.append(connection, now, job, ["Cancelled."])
@@ -103,21 +116,46 @@ class Records:
         return _describe(row, now, ())
 
     def delete(self, job: str) -> None:
-        """Remove an ended job's record, with everything in the records that hangs off it."""
+        """Remove an ended job's record, with all that hangs off it but a note of who deleted it."""
+        with self._database.transaction() as (connection, now):
+            removal = jobs.delete().where(jobs.c.id == job, jobs.c.state.in_(ENDED), within_reach())
+            if row := connection.execute(removal.returning(jobs)).first():
+                connection.execute(jobs.delete().filter_by(parent=job))
+                _note_deletion(connection, now, row, "job")
+
+    def note_files_deleted(self, job: str) -> None:
+        with self._database.transaction() as (connection, now):
+            _note_deletion(connection, now, _find(connection, job), "files")
+
+    def deletions(self, *, limit: int = 100) -> list[Deletion]:
+        """The newest first."""
+        query = job_deletions.select().where(within_reach(job_deletions))
         with self._database.transaction() as (connection, _):
-            connection.execute(jobs.delete().where(jobs.c.id == job, jobs.c.state.in_(ENDED)))
-            connection.execute(jobs.delete().filter_by(parent=job))
+            found = connection.execute(query.order_by(job_deletions.c.number.desc()).limit(limit))
+            return [Deletion.model_validate(row._asdict()) for row in found]
 
     def has_worker(self, route: str) -> bool:
         with self._database.transaction() as (connection, now):
             return any(route in worker.routes for worker in roster.alive(connection, now))
 
 
+def _signed(deed: str) -> dict[str, str | None]:
+    caller = actor()
+    return {f"{deed}_by": log.storable(caller.name), f"{deed}_key": caller.id or None}
+
+
+def _note_deletion(connection: Connection, now: float, row: Row[Any], what: str) -> None:
+    people = {name: getattr(row, name) for name in PEOPLE} | _signed("deleted")
+    connection.execute(
+        job_deletions.insert().values(job=row.id, kind=row.kind, what=what, deleted=now, **people)
+    )
+
+
 def _find(connection: Connection, job: str) -> Row[Any]:
     key = job.strip().lower()
     # PostgreSQL refuses even to compare a text that holds a NUL.
     if re.fullmatch("[0-9a-f]+", key) and (
-        row := connection.execute(jobs.select().filter_by(id=key)).first()
+        row := connection.execute(jobs.select().filter_by(id=key).where(within_reach())).first()
     ):
         return row
     advice = "`pianoprint jobs` and GET /v1/jobs list them."

@@ -2,7 +2,10 @@
 
 from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, MetaData, Table, Text
 
-REVISION = "0005"  # the newest migration: knowing it spares every start the import of Alembic
+REVISION = "0006"  # the newest migration: knowing it spares every start the import of Alembic
+
+# Each by name, and by the id of the key. A job of the command line has no key, and an older one neither.
+PEOPLE = ("submitted_by", "submitted_key", "cancelled_by", "cancelled_key")
 
 metadata = MetaData()
 
@@ -35,6 +38,20 @@ jobs = Table(
     Column("ended", Double),
     Column("parent", Text, index=True),  # the job that this one assists; users see only jobs without one
     Column("request_id", Text),
+    *(Column(name, Text, index=name == "submitted_key") for name in PEOPLE),
+)
+
+job_deletions = Table(
+    "job_deletions",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("job", Text, nullable=False, index=True),  # no foreign key: this outlives the job
+    Column("kind", Text, nullable=False),
+    Column("what", Text, nullable=False),
+    *(Column(name, Text) for name in PEOPLE),
+    Column("deleted_by", Text, nullable=False),
+    Column("deleted_key", Text),
+    Column("deleted", Double, nullable=False),
 )
 
 job_log = Table(

@@ -13,6 +13,7 @@ from typing import IO, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from pianoprint.errors import InputError
+from pianoprint.store.privacy import close, private_folder
 
 ABANDONED = 6 * 3600  # seconds after which a scratch folder must be a dead process's
 Record = TypeVar("Record", bound=BaseModel)
@@ -39,8 +40,7 @@ def locked(folder: Path) -> AbstractContextManager[object]:
     """Keep other threads and processes from changing the folder. The lock ends with its process."""
     from filelock import FileLock
 
-    folder.mkdir(parents=True, exist_ok=True)
-    return FileLock(folder / "lock")
+    return FileLock(private_folder(folder) / "lock")
 
 
 @contextmanager
@@ -50,8 +50,7 @@ def scratch(folder: Path) -> Iterator[Path]:
         with suppress(OSError):
             if time.time() - old.stat().st_mtime > ABANDONED:
                 shutil.rmtree(old)
-    path = folder / "scratch" / uuid.uuid4().hex
-    path.mkdir(parents=True)
+    path = private_folder(folder / "scratch" / uuid.uuid4().hex)
     try:
         yield path
     finally:
@@ -69,8 +68,15 @@ def write_synced(path: Path, content: bytes | IO[bytes]) -> None:
 
 
 def move(source: Path, target: Path) -> None:
-    """Rename, so that it outlasts a power cut."""
-    target.parent.mkdir(parents=True, exist_ok=True)
+    """Put a file or folder in its place in the store, where no other user can read it."""
+    private_folder(target.parent)
+    for path in (source, *source.glob("*")):
+        close(path)
+    _rename(source, target)
+
+
+def _rename(source: Path, target: Path) -> None:
+    """So that it outlasts a power cut."""
     if source.is_dir():
         _sync_folder(source)
     source.replace(target)
@@ -81,14 +87,15 @@ def replace_file(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         write_synced(draft, content)
-        move(draft, path)
+        _rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
 
 def write_record(path: Path, record: BaseModel) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    private_folder(path.parent)
     replace_file(path, record.model_dump_json(indent=1).encode())
+    close(path)
 
 
 def read_record(path: Path, kind: type[Record], *, what: str) -> Record | None:

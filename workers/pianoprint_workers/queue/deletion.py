@@ -8,6 +8,7 @@ from pianoprint.jobs.database import Database
 from pianoprint.jobs.job import ENDED
 from pianoprint.jobs.records import Records
 from pianoprint.settings import Settings
+from pianoprint.store.deletions import note_deletion
 from pianoprint.store.studies import Studies
 from pianoprint_workers.queue.folders import tidy
 
@@ -23,4 +24,5 @@ def delete_job(database: Database, settings: Settings, job: str) -> None:
     BatchFolder.of(settings.home, found.id).delete()
     with suppress(NotFoundError):
         Studies(settings.home).delete(found.id)
+    note_deletion(settings.home)
     records.delete(found.id)

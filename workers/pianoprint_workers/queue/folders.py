@@ -7,6 +7,7 @@ from pathlib import Path
 from pianoprint.jobs import chores
 from pianoprint.jobs.database import Database
 from pianoprint.settings import MIB, Settings
+from pianoprint.store.privacy import private_folder
 from pianoprint_workers.queue.kinds import find_kind
 
 RESERVE = MIB // 4
@@ -25,7 +26,7 @@ def take_over(folder: Path) -> Path:
         with suppress(FileNotFoundError):
             folder.with_name(str(earlier)).rename(folder)
             break
-    (folder / "work").mkdir(parents=True, exist_ok=True)
+    private_folder(folder / "work")
     # On a full disk, removing this makes room to record the failure.
     (folder / "reserve").write_bytes(bytes(RESERVE))
     return folder / "work"

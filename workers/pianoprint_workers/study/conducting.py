@@ -50,7 +50,8 @@ def conduct(run: Run, options: StudyOptions, out: Path) -> Contents:
     outcomes = [
         PartOutcome(part=s.part, tables=[t.file for t in s.files], skipped=s.skipped) for s in sections
     ]
-    write_record(out / CONTENTS, contents := Contents(parts=outcomes))
+    contents = Contents(parts=outcomes)
+    replace_file(out / CONTENTS, contents.model_dump_json(indent=1).encode())
     return contents
 
 

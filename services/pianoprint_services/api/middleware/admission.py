@@ -1,18 +1,21 @@
-"""Find out who is calling, and turn away those without a key or past their rate."""
+"""Find out who is calling, and turn away those who lack a key that they need or are past their rate."""
+
+from urllib.parse import unquote
 
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from pianoprint.access.caller import LOCAL, NOBODY, Caller
+from pianoprint.access.caller import NOBODY, OWNER, Caller, acting
 from pianoprint.settings import read_settings
+from pianoprint_services.api.keyless import key_needed, unauthorised
 from pianoprint_services.api.middleware.guard import PROBES, host_name, is_loopback
 from pianoprint_services.api.problems import RefusalError
-from pianoprint_services.api.scopes import needs_no_key
+from pianoprint_services.api.scopes import needs_no_key, open_locally
 from pianoprint_services.keyring import Keyring
 from pianoprint_services.rates import Rates
 
 COOKIE = "pianoprint_session"
-HOW_TO_ADD = 'Add one on the server with "pianoprint keys add NAME", or set PIANOPRINT_ADMIN_KEY.'
+SHOWN_NAME = "X-Signed-In-As"  # a page sends the name that it shows, percent-encoded
 PROXY_HEADERS = frozenset(
     {b"forwarded", b"via", b"x-forwarded-for", b"x-forwarded-host", b"x-forwarded-proto", b"x-real-ip"}
 )
@@ -29,33 +32,30 @@ class Admission:
         if scope["type"] == "http":
             scope["keyring"] = self._keyring
             scope["caller"] = NOBODY if scope["path"] in PROBES else await self._admit(Request(scope))
+            # Never reset: the request has a task of its own.
+            acting.set(scope["caller"])
         await self._app(scope, receive, send)
 
     async def _admit(self, request: Request) -> Caller:
-        scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        key = key.strip() if scheme.lower() == "bearer" else ""
-        keyring = self._keyring
-        if not await keyring.required():
-            local = _is_local(request)
-            if key or not local:  # the first key may be a moment old
-                await keyring.refresh()
-            if not await keyring.required():
-                if local:
-                    return LOCAL
-                detail = (
-                    "This server has no API key, so it serves only its own machine, and not through a proxy."
-                )
-                raise RefusalError(403, "no-keys", f"{detail} {HOW_TO_ADD}")
-        if needs_no_key(request.method, request.scope["path"]):
+        keys_only = await self._keyring.required()
+        line = request.method, request.scope["path"]
+        if needs_no_key(*line):
             return NOBODY
-        if key:
-            caller = await holder_of(keyring, key)
-        elif token := request.cookies.get(COOKIE):
-            if not (signed_in := await keyring.holder(token, session=True)):
-                raise _unauthorised("The session has ended. Sign in again.")
-            caller = signed_in
-        else:
-            raise _unauthorised('This server needs an API key. Send it as "Authorization: Bearer KEY".')
+        caller = await self._identify(request)
+        if caller is None:
+            if not keys_only and open_locally(*line) and _is_local(request):
+                return NOBODY
+            if COOKIE in request.cookies:
+                raise unauthorised("The session has ended. Sign in again.")
+            if keys_only:
+                raise unauthorised('This server needs an API key. Send it as "Authorization: Bearer KEY".')
+            raise key_needed("This call")
+        # Tabs share one cookie, so a colleague's sign-in in another changes whose this request is.
+        if request.method != "GET" and unquote(request.headers.get(SHOWN_NAME, "")) not in ("", caller.name):
+            detail = f'This browser is now signed in as "{caller.name}", so nothing was done.'
+            raise RefusalError(409, "signed-in-as", f"{detail} Try again if that is you, or else sign out.")
+        if caller.id.startswith(f"{OWNER}-"):
+            return caller
         limit = caller.rate_limit or self._usual_rate
         if wait := await self._rates.wait(caller.id, limit):
             detail = (
@@ -63,6 +63,13 @@ class Admission:
             )
             raise RefusalError(429, "rate", detail, {"Retry-After": str(wait)})
         return caller
+
+    async def _identify(self, request: Request) -> Caller | None:
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and key.strip():
+            return await holder_of(self._keyring, key.strip())
+        token = request.cookies.get(COOKIE)
+        return await self._keyring.holder(token, session=True) if token else None
 
 
 def keyring_of(request: Request) -> Keyring:
@@ -73,15 +80,11 @@ def keyring_of(request: Request) -> Keyring:
 async def holder_of(keyring: Keyring, key: str) -> Caller:
     if caller := await keyring.holder(key):
         return caller
-    raise _unauthorised("This key is unknown or has been revoked. Ask the server's operator for another.")
-
-
-def _unauthorised(detail: str) -> RefusalError:
-    return RefusalError(401, "key", detail, {"WWW-Authenticate": 'Bearer realm="pianoprint"'})
+    raise unauthorised("This key is unknown, revoked or suspended. Ask the server's operator for another.")
 
 
 def _is_local(request: Request) -> bool:
-    """A proxy on this machine connects from loopback too, but leaves its mark in the headers."""
+    """As far as can be told: a proxy on this machine may leave no mark, so this opens nothing stored."""
     host = host_name(request.headers.get("host", ""))
     return (
         request.client is not None

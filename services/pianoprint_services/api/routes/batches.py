@@ -20,9 +20,11 @@ from pianoprint_services.api.problems import documented
 from pianoprint_services.api.queries import Options
 from pianoprint_services.api.routes import reviews
 from pianoprint_services.api.routes.batch_lookup import open_batch
+from pianoprint_services.api.routes.jobs import Newest
+from pianoprint_services.api.routes.storage import Deletion
 from pianoprint_services.api.submitting import accepted
 from pianoprint_services.api.uploads import UPLOAD_PROBLEMS, Upload, file_body
-from pianoprint_services.api.zips import keep_zip, large_upload
+from pianoprint_services.api.zips import keep_zip, large_upload, on_zip_lane
 
 if TYPE_CHECKING:
     from pianoprint.batches.store import StoredBatch
@@ -42,10 +44,6 @@ class Submission(Options, BatchRequest):
 
 class Batches(BaseModel):
     batches: list[Batch]
-
-
-class Newest(Options):
-    limit: int = Field(default=100, ge=1, le=1000)
 
 
 class RowsPage(Options):
@@ -102,11 +100,14 @@ def show_batch(request: Request, id: str, _: Annotated[Options, Query()]) -> Bat
 
 
 @router.delete("/v1/batches/{id}", status_code=204, responses=UNFINISHED)
-def delete_batch(request: Request, id: str, _: Annotated[Options, Query()]) -> None:
+def delete_batch(request: Request, id: str, options: Annotated[Deletion, Query()]) -> None:
     """Delete the upload, the results, the decisions and the job. To stop a running batch, cancel its job."""
+    from pianoprint.batches.store import check_unreviewed
     from pianoprint_workers.queue.deletion import delete_job
 
     batch = open_batch(request, id, ended=True)
+    if not options.discard_decisions:
+        check_unreviewed(batch.database, batch.id)
     delete_job(batch.database, batch.settings, batch.id)
 
 
@@ -169,12 +170,14 @@ async def add_results(request: Request, id: str, options: Annotated[Addition, Qu
         response = _attachment(batch, options.format, sent(added.content))
         response.headers["X-Records-Matched"] = str(added.matched)
         response.headers["X-Rows-Unplaced"] = str(len(added.unplaced))
+        response.headers["X-Rows-In-Conflict"] = str(len(added.conflicts))
+        response.headers["X-Conflicts"] = added.first_conflicts()
         return response
 
     try:
         with large_upload(settings):
             await upload.receive(request, patience=settings.upload_timeout)
-            return await run_in_threadpool(add)
+            return await on_zip_lane(request, add)
     except BaseException:
         upload.close()
         raise

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
-from pianoprint.jobs.job import Job, JobSummary, State
+from pianoprint.jobs.job import Deletion, Job, JobSummary, State
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.problems import documented
 from pianoprint_services.api.queries import Options
@@ -18,9 +18,16 @@ class Jobs(BaseModel):
     jobs: list[JobSummary]
 
 
-class Page(Options):
-    state: State | None = Field(default=None, description="Only jobs in this state.")
+class Deletions(BaseModel):
+    deletions: list[Deletion]
+
+
+class Newest(Options):
     limit: int = Field(default=100, ge=1, le=1000)
+
+
+class Page(Newest):
+    state: State | None = Field(default=None, description="Only jobs in this state.")
     before: str | None = Field(default=None, description="Only jobs older than the one with this id.")
 
 
@@ -33,6 +40,12 @@ def list_jobs(request: Request, page: Annotated[Page, Query()]) -> Jobs:
     """Jobs, newest first, without their curves."""
     found = backend_of(request).records.newest(state=page.state, before=page.before, limit=page.limit)
     return Jobs(jobs=list(found))
+
+
+@router.get("/v1/deletions")
+def list_deletions(request: Request, page: Annotated[Newest, Query()]) -> Deletions:
+    """Who deleted which job or upload, newest first."""
+    return Deletions(deletions=backend_of(request).records.deletions(limit=page.limit))
 
 
 @router.get("/v1/jobs/{id}")

@@ -39,7 +39,7 @@ class SignIn(BaseModel):
 class Session(BaseModel):
     name: str
     scopes: list[Scope] = Field(description="For an admin, all of them.")
-    keys: bool = Field(description="Whether the server has keys. Without them there is no signing in.")
+    keys: bool = Field(description="Whether the caller has a key. If not, the name is empty.")
 
 
 @router.get("/v1/keys")
@@ -69,12 +69,7 @@ async def revoke_key(request: Request, id: str, _: Annotated[Options, Query()]) 
 async def sign_in(request: Request, response: Response, _: Annotated[Options, Query()]) -> Session:
     """Trade a key for a cookie, which lasts a week or until the key is revoked."""
     asked = await read_json(request, SignIn, patience=backend_of(request).settings.upload_timeout)
-    keyring = keyring_of(request)
-    if not await keyring.required():
-        await keyring.refresh()  # the first key may be a moment old
-    if not await keyring.required():
-        return _session(caller_of(request), response)
-    caller = await holder_of(keyring, asked.key)
+    caller = await holder_of(keyring_of(request), asked.key)
     token = await run_in_threadpool(lambda: _stored(request).open_session(caller, seconds=SESSION_SECONDS))
     # A proxy may have ended TLS, but the page's origin still tells.
     secure = request.headers.get("origin", str(request.base_url)).startswith("https:")

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from pianoprint.access.caller import NOBODY
 from pianoprint.errors import InputError
 from pianoprint.store.families import Family
 from pianoprint.store.history import History
@@ -15,6 +16,8 @@ from pianoprint.store.manifest import ModelCard, ModelSummary
 from pianoprint.store.names import check_name
 from pianoprint.store.registry import Registry
 from pianoprint_services.api.backend import backend_of
+from pianoprint_services.api.caller import caller_of
+from pianoprint_services.api.keyless import is_shipped
 from pianoprint_services.api.problems import documented
 from pianoprint_services.api.queries import Options
 from pianoprint_services.api.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, writing
@@ -55,8 +58,10 @@ def _registry(request: Request) -> Registry:
 
 @router.get("/v1/models")
 def list_models(request: Request, options: Annotated[OfFamily, Query()]) -> Models:
-    """Every model, at the version that its name points to."""
+    """Every model, at the version that its name points to. Without a key, only those as shipped."""
     summaries = _registry(request).summaries()
+    if caller_of(request) == NOBODY:
+        summaries = [model for model in summaries if is_shipped(backend_of(request).editions, model.name)]
     return Models(models=[model for model in summaries if options.family in (None, model.family)])
 
 

@@ -4,7 +4,9 @@ from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from pianoprint.access.caller import NOBODY
 from pianoprint_services.api.backend import backend_of
+from pianoprint_services.api.caller import caller_of
 from pianoprint_services.api.middleware.admission import keyring_of
 from pianoprint_services.api.problems import documented
 from pianoprint_services.metrics import exposition
@@ -27,8 +29,9 @@ async def ready(request: Request) -> str:
 
 @router.get("/metrics")
 def metrics(request: Request) -> PlainTextResponse:
-    """Metrics in the text format of Prometheus."""
+    """Metrics in the text format of Prometheus. Those of the queue come from the records, and need a key."""
     from pianoprint_services.job_metrics import JobMetrics
 
-    queue = generate_latest(JobMetrics(backend_of(request).database))
+    keyless = caller_of(request) == NOBODY
+    queue = b"" if keyless else generate_latest(JobMetrics(backend_of(request).database))
     return PlainTextResponse(exposition() + queue, media_type=CONTENT_TYPE_LATEST)

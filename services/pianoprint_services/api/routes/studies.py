@@ -62,7 +62,8 @@ def show_study_table(request: Request, id: str, name: str, _: Annotated[Options,
 @router.delete("/v1/studies/{id}", status_code=204, responses=UNFINISHED)
 def delete_study(request: Request, id: str, _: Annotated[Options, Query()]) -> None:
     """Delete the report and the tables. To stop a study that is running, cancel its job."""
-    _studies(request).delete(_finished(request, id))
+    _studies(request).delete(study := _finished(request, id))
+    backend_of(request).records.note_files_deleted(study)
 
 
 def _studies(request: Request) -> Studies:

@@ -20,22 +20,27 @@ export function withQuery(address, query = {}) {
   return text ? `${address}?${text}` : address;
 }
 
-const refusal = (body, status) => new Problem(body?.detail ?? `The server answered with status ${status}.`, status);
+const refusal = (body, status) =>
+  Object.assign(new Problem(body?.detail ?? `The server answered with status ${status}.`, status), { reason: body?.cause });
 
-let admit = null;
+let session = null;
 
-/** A call that lacks a valid key waits for `signIn` and is then made again, so that no work on the page is lost. */
-export function onUnauthorized(signIn) {
-  admit = signIn;
+/**
+ * A call that lacks a valid key waits for `signIn` and is then made again, so that no work on the page is lost.
+ * Each call carries the name that the page shows. Where the cookie is someone else's, it is refused, and `refresh` is called.
+ */
+export function useSession(handlers) {
+  session = handlers;
 }
 
 async function admitted(call) {
   for (;;) {
     try {
-      return await call();
+      return await call({ "X-Signed-In-As": encodeURIComponent((await session?.shownName()) ?? "") });
     } catch (error) {
-      if (error.status !== 401 || !admit) throw error;
-      await admit();
+      if (error.reason === "signed-in-as") await session.refresh();
+      if (error.status !== 401 || !session) throw error;
+      await session.signIn();
     }
   }
 }
@@ -44,8 +49,8 @@ const unreachable = (body) =>
   new Problem(UNREACHABLE + (body instanceof File ? " If it is, choose the file again: it may have changed, or be a folder." : ""));
 
 /** One attempt, which does not ask for a key. `json` is a value to send as the body. */
-export async function attempt(method, address, { query, json, body = JSON.stringify(json), signal } = {}) {
-  const headers = json ? { "Content-Type": "application/json" } : {};
+export async function attempt(method, address, { query, json, body = JSON.stringify(json), signal } = {}, shown = {}) {
+  const headers = json ? { ...shown, "Content-Type": "application/json" } : shown;
   const response = await fetch(withQuery(address, query), { method, headers, body, signal }).catch(() => {
     signal?.throwIfAborted();
     throw unreachable(body);
@@ -54,21 +59,21 @@ export async function attempt(method, address, { query, json, body = JSON.string
   return response;
 }
 
-export const request = (method, address, options) => admitted(() => attempt(method, address, options));
+export const request = (method, address, options) => admitted((shown) => attempt(method, address, options, shown));
 export const get = async (address, options) => (await request("GET", address, options)).json();
 export const post = async (address, options) => (await request("POST", address, options)).json();
 
 /** Send a file, and report the share that is sent, which fetch cannot do. */
 export function upload(method, address, file, { query, headers = {}, onProgress }) {
-  const send = (resolve, reject) => {
+  const send = (shown) => (resolve, reject) => {
     const call = new XMLHttpRequest();
     call.open(method, withQuery(address, query));
-    for (const header of Object.entries(headers)) call.setRequestHeader(...header);
+    for (const header of Object.entries({ ...headers, ...shown })) call.setRequestHeader(...header);
     call.responseType = "json";
     call.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
     call.onload = () => (call.status < 300 ? resolve(call.response) : reject(refusal(call.response, call.status)));
     call.onerror = () => reject(unreachable(file));
     call.send(file);
   };
-  return admitted(() => new Promise(send));
+  return admitted((shown) => new Promise(send(shown)));
 }

@@ -1,6 +1,6 @@
-// Signing in and out, where the server has keys. The key is traded for a cookie that scripts cannot read.
+// Signing in and out. The key is traded for a cookie that scripts cannot read.
 
-import { attempt, get, onUnauthorized } from "./api.js";
+import { attempt, useSession } from "./api.js";
 import { fill, h } from "./dom.js";
 import { stop } from "./music/player.js";
 import { button, field } from "./parts/fields.js";
@@ -9,18 +9,51 @@ import { action } from "./parts/states.js";
 
 const [page, door, caller] = ["page", "door", "caller"].map((id) => document.getElementById(id));
 
+// Tabs share the cookie, so each tells the others when it has changed.
+const tabs = new BroadcastChannel("session");
+const LINK = "#key=";
+const NOBODY = { name: "", scopes: [], keys: false };
+const NOT_A_NAME = " "; // no key has it, so a page that shows nobody cannot act as somebody
+
 let asking = null;
+let admitted = null; // closes the sign-in form
+let shown = null; // a promise of the name on the page
 
 function showCaller({ name, scopes, keys }) {
   const outcome = h("div");
   async function signOut() {
     await attempt("DELETE", "v1/session");
+    tabs.postMessage("out");
     location.reload(); // so that nothing of hers stays in the page
   }
+  async function signInAnew() {
+    await signIn();
+    dispatchEvent(new HashChangeEvent("hashchange")); // a key shows more models
+  }
   const who = h("span", { title: `Scopes: ${scopes.join(", ")}` }, "Signed in as ", h("strong", name));
-  fill(caller, who, button("Sign out", action(outcome, signOut), { class: "small" }), outcome);
-  caller.hidden = !keys;
+  if (keys) fill(caller, who, button("Sign out", action(outcome, signOut), { class: "small" }), outcome);
+  else fill(caller, button("Sign in", signInAnew, { class: "small" }));
+  if (keys) admitted?.();
+  caller.hidden = Boolean(asking);
+  return name;
 }
+
+/** Show who the server now takes this browser for. If it cannot say, the page's own calls fail too, and say why. */
+function refresh() {
+  const before = shown;
+  shown = attempt("GET", "v1/session")
+    .then((response) => response.json())
+    .then(showCaller, (error) => (error.status === 401 ? showCaller(NOBODY) : before));
+  return shown;
+}
+
+async function useKey(key) {
+  await attempt("POST", "v1/session", { json: { key } });
+  tabs.postMessage("in");
+  await refresh();
+}
+
+const signIn = () => (asking ??= new Promise(askForKey));
 
 /** The page is hidden and not replaced, so it comes back with whatever was typed or dropped on it. */
 function askForKey(done) {
@@ -28,15 +61,13 @@ function askForKey(done) {
   const outcome = h("div");
   const focused = document.activeElement;
 
-  async function signIn() {
-    await attempt("POST", "v1/session", { json: { key: key.value.trim() } });
-    showCaller(await (await attempt("GET", "v1/session")).json());
+  admitted = () => {
     fill(door);
     [page.hidden, door.hidden] = [false, true];
     (page.contains(focused) ? focused : page).focus();
-    asking = null;
+    asking = admitted = null;
     done();
-  }
+  };
 
   stop();
   // A modal dialog would keep the form out of reach.
@@ -45,9 +76,9 @@ function askForKey(done) {
     door,
     h(
       "form.stack",
-      { onsubmit: action(outcome, signIn) },
-      pageHead("Sign in", "This server asks for a key. Your decisions are recorded under the key's name."),
-      field("Key", key, "Whoever runs the server can make you one."),
+      { onsubmit: action(outcome, () => useKey(key.value.trim())) },
+      pageHead("Sign in", "This needs a key. Your decisions are recorded under the key's name."),
+      field("Key", key, "Whoever runs the server can make you one. If that is you, open the link that it printed, or run “pianoprint keys owner”."),
       h("button.primary", "Sign in"),
       outcome,
     ),
@@ -56,8 +87,16 @@ function askForKey(done) {
   key.focus();
 }
 
+/** Sign in with the key of a link, and take it out of the address. A key that no longer works leads to the form. */
+export async function followSignInLink() {
+  if (!location.hash.startsWith(LINK)) return;
+  const key = location.hash.slice(LINK.length);
+  history.replaceState(null, "", location.pathname);
+  await useKey(key).catch(() => void signIn());
+}
+
 export function openSession() {
-  onUnauthorized(() => (asking ??= new Promise(askForKey)));
-  // If this fails, so do the page's own calls, which say why.
-  get("v1/session").then(showCaller, () => {});
+  useSession({ signIn, refresh, shownName: async () => (await shown) || NOT_A_NAME });
+  tabs.addEventListener("message", refresh);
+  refresh();
 }
