@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pianoprint.attribution.model import PerformerModel
+from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.corpus.entry import Entry
 from pianoprint.corpus.layouts import survey
 from pianoprint.corpus.report import printable
@@ -78,6 +79,7 @@ def _search(entries: Sequence[Entry], key: int, limits: Limits) -> tuple[list[Ex
     searched = size = 0
     files = read_sources((entry.sources()[0] for entry in entries), limits=limits)
     for entry, (_, data) in zip(entries, files, strict=True):
+        stop_if_cancelled()
         if len(examples) == MOST_EXAMPLES or size > MOST_BYTES:
             break
         if isinstance(data, InputError):
