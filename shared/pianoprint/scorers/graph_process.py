@@ -29,6 +29,10 @@ from pianoprint.scorers.sessions import open_session
 
 LARGEST_OUTPUT = 32 * 2**20  # bytes: it is held by the parent, outside the bound
 GRAPHS_HELD = 16
+WEIGHTS_ROOM = (
+    4  # times a graph's size, on top of the bound: 16-bit weights are widened and copied on loading
+)
+MOST_THREADS = 4  # of one graph; their stacks count as memory
 _SEND_GRAPH, _DONE, _NO_MEMORY = b"send", b"done", b"memory"
 
 
@@ -91,7 +95,7 @@ class GraphProcess:
             return line.recv_bytes()
 
         try:
-            call = [key, list(inputs), limits.max_graph_seconds, limits.max_graph_bytes]
+            call = [key, len(graph), list(inputs), limits.max_graph_seconds, limits.max_graph_bytes]
             line.send_bytes(json.dumps(call).encode())
             for array in inputs.values():
                 _send_array(line, array)
@@ -143,10 +147,13 @@ def _serve(line: Connection) -> None:
     @lru_cache(maxsize=GRAPHS_HELD)
     def session(key: str) -> Any:
         line.send_bytes(_SEND_GRAPH)
-        return open_session(line.recv_bytes(), threads=cores(), keep_memory=False)
+        return open_session(line.recv_bytes(), threads=min(cores(), MOST_THREADS), keep_memory=False)
 
+    largest = 0
     while True:
-        key, names, seconds, memory = json.loads(line.recv_bytes())
+        key, size, names, seconds, memory = json.loads(line.recv_bytes())
+        largest = max(largest, size)
+        memory += WEIGHTS_ROOM * largest
         inputs = {name: _receive_array(line) for name in names}
         resource.setrlimit(resource.RLIMIT_DATA, (memory, resource.getrlimit(resource.RLIMIT_DATA)[1]))
         # Processor time, so that a busy machine stops no sound model. The signal ends the process.
