@@ -122,12 +122,14 @@ def wrong_pairs(chosen: list[Case], data: Path) -> None:
 
 
 def refusals(name: str, pairs: list[tuple[BassLine, Performance]]) -> None:
-    accepted = 0
+    accepted = doubted = 0
     for bass, take in pairs:
         with suppress(InputError):
-            align(bass, take)
+            doubted += align(bass, take).surplus
             accepted += 1
-    print(f"{name}: {len(pairs) - accepted} of {len(pairs)} wrong pairs refused", flush=True)
+    print(
+        f"{name}: {len(pairs) - accepted} of {len(pairs)} wrong pairs refused, {doubted} doubted", flush=True
+    )
 
 
 def main() -> None:

@@ -144,6 +144,18 @@ def test_a_model_of_one_piece_gives_no_name_in_another(trained, home):
     assert "standardise touch" in answer.warnings[-1]
 
 
+def test_a_take_with_much_more_than_its_score_gets_no_name(trained, home):
+    Registry(home).publish("class", trained)
+    rows = take(99, **HABITS["Ben"]).rows()
+    more = [(rows[:, 1].max() + n / 2, rows[:, 1].max() + n / 2 + 0.4, 37 + n % 3 * 5, 64) for n in range(12)]
+    alone, longer = (
+        pianoprint.attribute_continuo(SCORE, write_midi(Performance.from_rows(notes)), model="class")
+        for notes in (rows, [*rows, *more])
+    )
+    assert (alone.performer, longer.performer) == ("Ben", None)
+    assert "not in the score" in longer.reasons[-1]
+
+
 def test_a_model_of_shuffled_labels_gives_no_name(tmp_path, home):
     (work := tmp_path / "work").mkdir()
     run = Run(write_takes(tmp_path, shuffled=True), work, Settings(home=home))

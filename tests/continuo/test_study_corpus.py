@@ -103,6 +103,16 @@ def test_a_csv_as_a_spreadsheet_saves_it(folder, score):
         ]
 
 
+def test_a_row_does_not_take_the_file_of_another_folder(tmp_path):
+    for name in ("Bo/day2/x.mid", "1.xml"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "takes.csv").write_text(
+        "player,score,file\nAnn,1.xml,Ann/day2/x.mid\nBo,1.xml,D:/Bo/day2/x.mid\n"
+    )
+    assert [take.player for take in Listing(tmp_path, limits=DEFAULT_LIMITS).takes()] == ["Bo"]
+
+
 def test_a_moved_transposed_and_shortened_copy_counts_once(folder):
     copy = Performance.from_rows(FIRST.take.performance.rows()[:-10] + np.array([3, 3, -1, 0]))
     (folder / "Performances/player0/player0_001_cembalo_9.mid").write_bytes(write_midi(copy))

@@ -15,11 +15,13 @@ _SHIFTS = np.arange(-24, 25)
 _SHIFTS_TRIED = 4
 _CONVINCING = 0.6  # a fit that makes other transpositions not worth trying
 _LEAST_FIT = 0.4
+_WHOLE_TAKE = 0.8  # of a take's low notes: passing notes and chords over a rest make up what is left
 _LOWERED = 1.5  # nats
 _FLORID = 12  # played notes to a bass note, past which a realisation is unusually full
 _COMPASS = 7  # semitones above the highest bass note
 _WRITTEN_PITCH = 2.0  # nats by which another pitch standard must beat the written one
 _PAUSE = 1.5  # times the usual length of a stretch
+_SPREAD = 0.12  # seconds: this near to a bass note, a key belongs to its chord
 _SLIP = 2  # semitones: a neighbouring key
 
 
@@ -32,11 +34,8 @@ def align(bass: BassLine, performance: Performance) -> Take:
     keys = Keys(performance)
     shift, path = _best_path(bass, keys)
     if (fit := _fit(bass, keys, shift, path)) < _LEAST_FIT:
-        raise InputError(
-            f"this seems to be a take of another piece: at any pitch it fits the bass line by only "
-            f"{max(fit, 0):.0%}, and {_LEAST_FIT:.0%} is needed. Check that the score and the take belong "
-            "together.",
-            "other-piece",
+        raise _other_piece(
+            f"at any pitch it fits the bass line by only {max(fit, 0):.0%}, and {_LEAST_FIT:.0%} is needed"
         )
     skipped = _skipped(bass, path.played)
     times = _times(bass, keys, shift, path.played, skipped)
@@ -44,7 +43,37 @@ def align(bass: BassLine, performance: Performance) -> Take:
     times = np.where(played >= 0, performance.onset[played], times)
     wrong = (played >= 0) & ((performance.pitch[played] - bass.pitch - shift) % 12 != 0)
     warnings = _warnings(shift, skipped, (played < 0) & ~skipped, wrong)
-    return Take(bass, performance, assign(performance, times, played), played, shift, warnings)
+    owner = assign(performance, times, played)
+    # A short bass line can be picked out of a longer take of anything, so the take must fit the score too.
+    placed = _low_notes_placed(bass.pitch + shift, keys, played, times, owner)
+    if surplus := bool(placed.mean() < _WHOLE_TAKE):
+        found = f"the score accounts for only {placed.sum():,} of the take's {len(placed):,} low notes"
+        if fit * placed.mean() / _WHOLE_TAKE < _LEAST_FIT:
+            raise _other_piece(found)
+        advice = "The rest, with their chords, were given to the bass notes before them."
+        warnings = (f"This may be another piece, or more than this one: {found}. {advice}", *warnings)
+    return Take(bass, performance, owner, played, shift, warnings, surplus)
+
+
+def _other_piece(why: str) -> InputError:
+    advice = "Check that the score and the take belong together."
+    return InputError(f"this seems to be a take of another piece: {why}. {advice}", "other-piece")
+
+
+def _low_notes_placed(
+    pitch: NDArray[np.int64],
+    keys: Keys,
+    played: NDArray[np.int64],
+    times: NDArray[np.float64],
+    owner: NDArray[np.int64],
+) -> NDArray[np.bool_]:
+    """For each note that sounds as the take's own bass, whether it comes with a written one or repeats it."""
+    notes, found = keys.performance, played[played >= 0]
+    low = keys.bottom & (notes.pitch <= notes.pitch[found].max() + _SLIP)
+    low[found] = True
+    with_it = np.abs(notes.onset - times[owner]) < _SPREAD
+    again = (notes.pitch - pitch[owner]) % 12 == 0
+    return np.asarray((with_it | again)[low])
 
 
 def _check_size(bass: BassLine, performance: Performance) -> None:

@@ -88,31 +88,36 @@ def attribute_take(take: Take, model: PlayerModel) -> PlayerAttribution:
     chances, record = model.predict(take, piece)
     order = np.argsort(-chances, kind="stable")
     top = chances[order[0]]
-    levels: tuple[Confidence, ...] = ("high", "medium", "low")
-    confidence: Confidence = next((one for one in levels if top >= record.levels.get(one, np.inf)), "none")
+    # No stranger is tried on these models, so `high`, which 0.2.0 stored, counts as `medium`.
+    earned = {level for level, least in record.levels.items() if top >= least}
+    confidence: Confidence = "medium" if earned & {"high", "medium"} else "low" if earned else "none"
     reasons = []
     if not record.takes:
         reasons.append("The model learned from one piece, so nothing shows that it can judge another.")
-    elif confidence != "high":
+    else:
         kind = "a piece left out" if piece is None else "its own pieces"
         reasons.append(f"In cross-validation it named {record.right} of {record.takes} takes of {kind}.")
-        if record.levels and top < max(record.levels.values()):
+        if confidence != "medium" and record.levels and top < max(record.levels.values()):
             reasons.append(f"{model.players[order[0]]} is not far enough ahead of {model.players[order[1]]}.")
     sounded = int((take.played >= 0).sum())
     if sounded < max(FEWEST_BASS_NOTES, WHOLE * len(take.bass)):
         confidence = "none" if sounded < FEWEST_BASS_NOTES or confidence == "none" else "low"
         reasons.append(f"The take is short: it sounds {sounded} of {len(take.bass)} bass notes.")
+    if take.surplus:
+        confidence = "none"
+        reasons.append("Much of the take is not in the score, so its chords cannot be compared.")
     warnings = list(take.warnings)
     if piece is None:
         warnings.append(
             "The model has too few takes of this piece, or none, to standardise touch within it. "
             "It judged from griffs, intervals and touch as they stand, which tell less."
         )
+    shares = [round(float(chance), 6) for chance in chances]
     return PlayerAttribution(
         performer=None if confidence == "none" else model.players[order[0]],
         confidence=confidence,
         reasons=reasons,
-        ranking=[Ranked(performer=model.players[i], probability=round(float(chances[i]), 6)) for i in order],
+        ranking=[Ranked(performer=model.players[i], probability=shares[i], overall=shares[i]) for i in order],
         piece=None if piece is None else model.layout.pieces[piece].name,
         model=ModelVersion(name=model.name, version=model.version),
         warnings=warnings,

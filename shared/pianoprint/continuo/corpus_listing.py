@@ -190,16 +190,19 @@ class Listing:
         name = beside / cell.replace("\\", "/")
         if self.is_table and (self.root / name).is_file():
             return name, Source(self.root / name)
-        key = _path_key(name)
+        key, named = _path_key(name), len(PurePosixPath(cell.replace("\\", "/")).parts)
         for first in range(len(key)):
-            if len(found := self._endings.get(key[first:], [])) == 1:
+            found = self._endings.get(ending := key[first:], [])
+            if len(ending) < named:  # the cell names a folder further up, so the file may not lie in another
+                found = [other for other in found if _path_key(other) in (ending, _path_key(beside) + ending)]
+            if len(found) == 1:
                 return found[0], self.files[found[0]]
             if exact := [other for other in found if _path_key(other) == key]:
                 return exact[0], self.files[exact[0]]
             if found:
                 raise InputError(f'"{cell}" could be {found[0]} or {found[1]}. Give its path.', "bad-table")
             # A path may begin with folders of another machine, but its own folder has to agree.
-            if len(key) - first <= min(2, len(PurePosixPath(cell.replace("\\", "/")).parts)):
+            if len(ending) <= min(2, named):
                 break
         raise InputError(f'there is no file "{cell}". Give its path from the folder of the CSV.', "no-file")
 

@@ -31,6 +31,7 @@ class Take:
     played: NDArray[np.int64]  # for each bass note, the played note that sounds it, or -1
     transposition: int = 0  # semitones from the score up to the performance
     warnings: tuple[str, ...] = ()
+    surplus: bool = False  # much of what was played has no bass note of its own in the score
 
     @property
     def onset(self) -> NDArray[np.float64]:
