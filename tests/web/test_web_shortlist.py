@@ -22,6 +22,7 @@ def test_a_shortlist_of_one_is_not_shown_as_a_certainty(server):
         expect(
             page.get_by_role("toolbar", name="Timeline").get_by_role("button").first
         ).to_have_accessible_name(re.compile("<1%"))
+        expect(page.locator(".roll")).to_contain_text(f"{worst} <1%")
         expect(page.get_by_text(f"points to {worst}")).to_have_count(0)
         page.get_by_label("Explain a pianist").select_option(best)
         expect(page.get_by_text(f"{best} is first of 110")).to_be_visible()

@@ -100,13 +100,14 @@ class Registry:
         folder = self.folder(name)
         with suppress(InputError):
             name = self._known(name).name
+        card = folder.manifest.card.model_copy()
+        card.limits = withheld(folder.manifest) + card.limits
         return ModelCard(
             name=name,
             version=folder.version,
             family=folder.manifest.family,
             **dict(folder.manifest),
-            **dict(folder.manifest.card)
-            | {"limits": withheld(folder.manifest) + folder.manifest.card.limits},
+            **dict(card),
         )
 
     def check_replacing(self, name: str, family: Family) -> None:

@@ -18,14 +18,19 @@ export const legend = () =>
 
 export const around = ({ start, end }) => ({ start: Math.max(start - CONTEXT, 0), end: end + CONTEXT });
 
-/** Neighbouring segments of one performer, joined. */
+/** Neighbouring segments of one performer, joined. A name that owes its place to a shortlist comes with its mean fit. */
 function stretches(segments) {
-  const joined = [];
-  for (const { start, end, performer } of segments) {
-    if (joined.at(-1)?.text === performer) joined.at(-1).end = end;
-    else joined.push({ start, end, text: performer });
+  const runs = [];
+  for (const segment of segments) {
+    if (runs.at(-1)?.[0].performer === segment.performer) runs.at(-1).push(segment);
+    else runs.push([segment]);
   }
-  return joined;
+  return runs.map((run) => {
+    const mean = (field) => run.reduce((sum, segment) => sum + segment[field], 0) / run.length;
+    const narrowed = run.some(({ probability, overall }) => overall != null && overall < probability);
+    const share = narrowed ? ` ${fit({ probability: mean("probability"), overall: mean("overall") })}` : "";
+    return { start: run[0].start, end: run.at(-1).end, text: run[0].performer + share };
+  });
 }
 
 export function lanes({ segments, ranking }, explanation) {
