@@ -57,10 +57,11 @@ def find_files(names: Iterable[str], files: Sequence[str]) -> dict[str, Found]:
         depth = max(found[name].depth for name in rivals)
         longest = max((keys[name] for name in rivals if found[name].depth == depth), key=len)
         agreed = all(longest[: len(keys[n])] == keys[n] for n in rivals if found[n].depth == depth)
+        named_in_full = any(len(keys[name]) == depth for name in rivals)
         for name in rivals:
             if found[name].depth == len(keys[name]):
                 continue
-            if found[name].depth < depth:
+            if found[name].depth < depth or (named_in_full and not is_absolute(name)):
                 found[name] = _elsewhere(name, file)
             elif not agreed:
                 doubt = f'"{name}" and a row that names another folder could both be "{file}".'
@@ -85,7 +86,8 @@ class _Index:
         self._root = tuple(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))[::-1]
         # The outermost are often just where the files lay when they were zipped. One that has a number,
         # or that a row names, is a box or a tape.
-        named = {folder for key in wanted for folder in key[1:] if folder in self._root}
+        named = {folder for key in wanted for folder in key[1:] if folder in self._folders}
+        self._by_folder = bool(named)  # so a file that lies in none is not a missing folder's
         incidental = takewhile(lambda top: top not in named and not re.search(r"\d", top), self._root[::-1])
         self._wrapper = tuple(incidental)[::-1]
 
@@ -100,7 +102,7 @@ class _Index:
             if whole and (len(longer) == 1 or self._is_whole(parts, whole)):
                 longer = [whole]
             return self._choose(name, parts, longer, len(key))
-        for depth in range(len(key) - 1, 0, -1):
+        for depth in range(len(key) - 1, 1 if self._by_folder else 0, -1):
             if key[depth] in self._folders:
                 continue  # that folder is here, and the file is not in it
             paths = [key[:depth]]
@@ -137,14 +139,9 @@ def _elsewhere(name: str, file: str) -> Found:
 
 def _likeness(name: Parts, file: Parts) -> tuple[int, int, bool]:
     """How many parts they share, in how strict a spelling, and whether that is all of the file's."""
+    spellings = ((_bare(name), _bare(file)), (_folded(name), _folded(file)), (name, file))
     shared, strictness = max(
-        (
-            len(
-                list(takewhile(lambda pair: pair[0] == pair[1], zip(spell(name), spell(file), strict=False)))
-            ),
-            n,
-        )
-        for n, spell in enumerate((_bare, _folded, tuple))
+        (len(list(takewhile(bool, map(str.__eq__, *spelled)))), n) for n, spelled in enumerate(spellings)
     )
     return shared, strictness, shared == len(file)
 

@@ -16,7 +16,7 @@ from pianoprint.text import decoded
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 50  # how far down the header may stand
 # Memory goes by rows and cells, which a few bytes can make. These keep a table well within a pod's.
-MOST_BYTES, MOST_ROWS, MOST_CELLS = 32 * 2**20, 100_000, 3_000_000
+MOST_BYTES, MOST_ROWS, MOST_CELLS = 32 * 2**20, 100_000, 2_000_000
 MOST_LINES, MOST_COLUMNS = 2**21, 16_384  # with the empty ones: twice an Excel sheet's rows, and its columns
 LONGEST_ROW = 2**20  # characters
 _LINE = re.compile(rf"[^\r\n]{{1,{LONGEST_ROW + 1}}}(?:\r\n?|\n)?|\r\n?|\n")

@@ -21,6 +21,7 @@ from pianoprint.jobs.database import Database
 from pianoprint.jobs.leases import Leases
 from pianoprint.jobs.records import Records
 from pianoprint.performance.notes import Performance
+from pianoprint.performance.recording import read_recording
 from pianoprint.performance.writing import write_midi
 from pianoprint.settings import Settings
 from pianoprint_workers.queue import shift
@@ -140,3 +141,15 @@ def test_a_file_that_kills_its_process_fails_its_own_row(run, monkeypatch, cores
     failed = {item.file: item.error for item in batch.items() if item.status != "attributed"}
     assert list(failed) == ["01.mid", "11.mid"]
     assert all("killed the process" in error for error in failed.values())
+
+
+def test_a_real_tape_of_two_pianists_doubts_only_a_third(run, reference):
+    def first(pianist):
+        path = min((reference / "data/pijama/midi").glob(f"*/{pianist}/*/*"))
+        return read_recording(path.read_bytes(), end=120).struck.rows()
+
+    tape = np.concatenate([first("Art Tatum"), first("Bill Evans") + np.array([125, 125, 0, 0])])
+    catalogue = "file,pianist\na.mid,Art Tatum\na.mid,Bill Evans\na.mid,Thelonious Monk"
+    items = list(run({"a.mid": write_midi(Performance.from_rows(tape)), "c.csv": catalogue}).items())
+    assert items[0].attribution.mixed
+    assert [item.audit.finding for item in items] == ["unsure", "unsure", "doubts"]

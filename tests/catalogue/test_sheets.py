@@ -119,6 +119,8 @@ def test_a_file_is_found_as_archivists_write_it(name):
 def test_a_row_never_gets_another_folders_file():
     assert matched(["b/x.mid"], ["a/x.mid", "b/y.mid"]) == ["no-file"]
     assert matched(["a/x.mid", "b/x.mid"], ["a/x.mid"]) == ["a/x.mid", "no-file"]
+    assert matched(["x.mid", "b/x.mid"], ["x.mid"]) == ["x.mid", "no-file"]
+    assert matched(["a/y.mid", "b/x.mid"], ["a/y.mid", "x.mid"]) == ["a/y.mid", "no-file"]
     assert matched(["a/x.mid", "b/x.mid"], ["x.mid"]) == ["failed", "failed"]
     assert matched(["x.mid", "X.mid", "a/x"], ["X.mid", "x.mid", "a/x.mid"]) == ["x.mid", "X.mid", "a/x.mid"]
 
@@ -195,7 +197,7 @@ def test_empty_columns_at_the_end_are_dropped_and_unheaded_cells_are_kept():
     ("header", "row", "rows", "told"),
     [
         ("file,id", "a,1\n", 100_001, "100,000 rows"),
-        ("file" + "," * 16_383 + "note", "a\n", 200, "3,000,000 cells"),
+        ("file" + "," * 16_383 + "note", "a\n", 200, "2,000,000 cells"),
         ("file,id", ",", 20_000, "16,384 columns"),
         ("file,id", '"\n",', 300_000, "characters in a row"),
     ],

@@ -153,7 +153,7 @@ class _Standing(NamedTuple):
     attention: float  # that it has without any match
 
 
-def _standing(row: Row[Any], performers: Sequence[str]) -> _Standing:
+def _standing(row: Row[Any, Any, Any], performers: Sequence[str]) -> _Standing:
     item = Item.model_validate_json(row.item)
     attention = row.attention
     if row.same_as and attention in (CONFLICT, CONFLICT_IF_AGREED):  # an earlier flagging raised it
