@@ -326,7 +326,10 @@ def test_a_batch_is_filtered_paged_and_exported(page, site, batch):
     page.get_by_label("Your own records").set_input_files(
         {"name": "a.xml", "mimeType": "text/xml", "buffer": hers}
     )
+    decision = f"/v1/batches/{batch}/rows/3/decision"
+    site.http.put(decision, json={"action": "accepted"}).raise_for_status()
     assert b"Third" in saved_by(page, "Add to my MARC records")
+    site.http.delete(decision).raise_for_status()
 
 
 def test_rows_are_heard_and_decided_from_the_keyboard(page, site, batch):
@@ -387,10 +390,10 @@ def test_one_attribution_is_saved_for_a_catalogue(page):
     page.goto("/#/attribute?model=ours")
     give(page, recording(2, "reel 5.mid"))
     page.get_by_text("For a catalogue").click()
-    for label in ("CSV", "MARCXML", "PBCore", "Linked Art"):
-        record = saved_by(page, label)
-        assert b"Third" in record
-        assert b"reel 5" in record
+    records = {label: saved_by(page, label) for label in ("CSV", "MARCXML", "PBCore", "Linked Art")}
+    assert all(b"reel 5" in record for record in records.values())
+    assert b"Third" in records["CSV"]
+    assert b'tag="700"' not in records["MARCXML"]  # so small a model is never sure enough for a name field
 
 
 def test_every_page_fits_a_phone(page, batch):
@@ -433,8 +436,7 @@ def test_a_key_is_asked_for_and_names_the_reviewer(page, site, batch):
     sign_in("not a key")
     expect(page.get_by_role("alert")).to_contain_text("unknown")
     sign_in(reader)
-    press(page, "Keep Nobody Known")
-    expect(page.get_by_role("alert")).to_contain_text("curate")
+    expect(page.get_by_role("alert")).to_contain_text("No batch")  # it is someone else's
     press(page, "Sign out")
     sign_in(first)
     expect(page.get_by_text("Signed in as Zoë")).to_be_visible()

@@ -38,7 +38,8 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except click.ClickException as error:
-            error.message = plain_lines(error.message)  # click quotes arguments as they came
+            # click quotes arguments as they came. The error itself goes on, for its usage line and status.
+            error.message = plain_lines(error.message)  # type: ignore[misc]
             raise
         except InputError as error:
             raise click.ClickException(plain(str(error))) from None

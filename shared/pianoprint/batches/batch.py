@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from pianoprint.attribution.answer import ModelVersion
-from pianoprint.catalogue.item import Action, Item, Performer
+from pianoprint.catalogue.item import Action, Item, NamedPerformer
 from pianoprint.jobs.job import State
 from pianoprint.store.corpora import Corpus
 
@@ -87,7 +87,7 @@ class Ruling(BaseModel):
         default=None, max_length=300, description='For `corrected`: a name, or several with ";" between.'
     )
     uri: str | None = Field(default=None, max_length=2000, description="That performer's identifier.")
-    performers: list[Performer] = Field(
+    performers: list[NamedPerformer] = Field(
         default=[], max_length=50, description="In place of `performer` and `uri`, to give each a URI."
     )
     note: str | None = Field(default=None, max_length=10_000)

@@ -10,7 +10,7 @@ from pianoprint.batches.batch import Ruling
 from pianoprint.batches.schema import decisions, rows
 from pianoprint.batches.store import REVIEWED_ROWS, StoredBatch, item_of, name_the_rejected
 from pianoprint.catalogue.identifiers import as_uri
-from pianoprint.catalogue.item import Decision, Item, Performer, Turn
+from pianoprint.catalogue.item import Decision, Item, NamedPerformer, Turn
 from pianoprint.errors import ConflictError, InputError
 from pianoprint.names import find_performer, name_key, names_in, player_of
 
@@ -67,24 +67,26 @@ def told(turn: Turn) -> str:
     return f"{turn.reviewer} {did[turn.action]}"
 
 
-def _named(ruling: Ruling, known: Sequence[str]) -> list[Performer]:
+def _named(ruling: Ruling, known: Sequence[str]) -> list[NamedPerformer]:
     """The performers that the reviewer gave, once each, in the model's spelling where it has one."""
     if ruling.performers and (ruling.performer or ruling.uri):
         raise _refusal("This has `performers`, and `performer` or `uri` too. Give one or the other.")
-    found: dict[str, Performer] = {}
-    for given in ruling.performers or [Performer(name=ruling.performer or "")]:
+    found: dict[str, NamedPerformer] = {}
+    for given in ruling.performers or [NamedPerformer(name=ruling.performer or "")]:
         text = " ".join(given.name.split())
         if not text.isprintable() or len(text) > LONGEST_NAME:
             raise _refusal(f"{text!r:.100} holds a control character or is too long. Type the name again.")
         names = _split(given.name, known)
         if names and ruling.performers and ";" not in text:
             names = [text]  # set apart by the caller, whatever commas it has
-        for performer in _with_uri([Performer(name=_spelled(name, known)) for name in names], given.uri):
+        for performer in _with_uri([NamedPerformer(name=_spelled(name, known)) for name in names], given.uri):
             found.setdefault(name_key(performer.name), performer)
     return list(found.values())
 
 
-def _performers(item: Item, action: str, named: list[Performer], known: Sequence[str]) -> list[Performer]:
+def _performers(
+    item: Item, action: str, named: list[NamedPerformer], known: Sequence[str]
+) -> list[NamedPerformer]:
     if action == "corrected":
         if not named:
             raise _refusal("A correction needs the performer. Give the name or, if it is unknown, reject.")
@@ -108,7 +110,7 @@ def _performers(item: Item, action: str, named: list[Performer], known: Sequence
         raise _refusal(
             f"The model names nobody for row {item.number}. Correct it, to name a performer{keep}."
         )
-    return named or [Performer(name=suggested)]
+    return named or [NamedPerformer(name=suggested)]
 
 
 def _suggestion(item: Item) -> str | None:
@@ -116,13 +118,13 @@ def _suggestion(item: Item) -> str | None:
     return (item.attribution.performer if item.attribution else None) or agreed
 
 
-def _labelled(item: Item, known: Sequence[str]) -> list[Performer]:
+def _labelled(item: Item, known: Sequence[str]) -> list[NamedPerformer]:
     """Every name of the catalogue's label. An ensemble stays one, though the model may know its leader."""
     if not (item.listed and (names := _split(item.listed.performer or "", known))):
         raise _refusal(f"The catalogue names nobody in row {item.number}. Correct it, to name a performer.")
     spelled = (name if player_of(name) != name else [*known_in(name, known), name][0] for name in names)
     uri = item.listed.uri if len(names) == 1 else None
-    return [Performer(name=name, uri=uri) for name in dict.fromkeys(spelled)]
+    return [NamedPerformer(name=name, uri=uri) for name in dict.fromkeys(spelled)]
 
 
 def _split(text: str, known: Sequence[str]) -> list[str]:
@@ -135,7 +137,7 @@ def _spelled(name: str, known: Sequence[str]) -> str:
     return name if place is None else known[place]
 
 
-def _with_uri(performers: list[Performer], text: str | None) -> list[Performer]:
+def _with_uri(performers: list[NamedPerformer], text: str | None) -> list[NamedPerformer]:
     if not text:
         return performers
     if len(performers) != 1:
@@ -143,7 +145,7 @@ def _with_uri(performers: list[Performer], text: str | None) -> list[Performer]:
         raise _refusal(f'"{text[:100]}" {why}. Give each URI with one name, or leave it out.')
     if len(text) > LONGEST_URI or not (uri := as_uri(text)):
         raise _refusal(f'"{text[:100]}" is not a URI or a MusicBrainz id. Correct it, or leave it out.')
-    return [Performer(name=performers[0].name, uri=uri)]
+    return [NamedPerformer(name=performers[0].name, uri=uri)]
 
 
 def _refusal(message: str) -> InputError:

@@ -36,7 +36,7 @@ class Audit(BaseModel):
     reason: str
 
 
-class Performer(BaseModel):
+class NamedPerformer(BaseModel):
     name: str
     uri: str | None = None
 
@@ -45,7 +45,9 @@ class Turn(BaseModel):
     """A decision, its withdrawal or a note, as a row's history keeps it."""
 
     action: Action | Literal["withdrawn", "noted"]
-    performers: list[Performer] = Field(default=[], description="Who plays. Empty where it only rejects.")
+    performers: list[NamedPerformer] = Field(
+        default=[], description="Who plays. Empty where it only rejects."
+    )
     performer: str | None = Field(default=None, description='Their names, with "; " between them.')
     uri: str | None = Field(default=None, description="The performer's, where there is only one.")
     note: str = ""
@@ -62,9 +64,9 @@ class Turn(BaseModel):
         elif self.performer:
             # 0.2.0 stored only the text. Its URI cannot be told to be one person's among several.
             if len(names := names_in(self.performer)) > 1 and self.action != "accepted":
-                self.performers = [Performer(name=name) for name in names]
+                self.performers = [NamedPerformer(name=name) for name in names]
             elif names:
-                self.performers = [Performer(name=self.performer, uri=self.uri)]
+                self.performers = [NamedPerformer(name=self.performer, uri=self.uri)]
         return self
 
 
@@ -88,3 +90,6 @@ class Item(BaseModel):
     decision: Decision | None = None
     note: str = Field(default="", description="The decision's note, or one left on an undecided row.")
     revision: int = Field(default=0, description="How often reviewers have changed the row.")
+
+
+Performer = NamedPerformer
