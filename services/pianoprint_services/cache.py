@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import json
 import logging
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -151,7 +152,7 @@ class RedisCache:
     async def keep_only(self, prefix: str) -> bool:
         async def drop_page(cursor: int) -> int:
             cursor, keys = await self._redis.scan(cursor, f"{ANSWERS}*", 1000)
-            if old := [key for key in keys if not key.startswith(prefix.encode())]:
+            if old := [key for key in keys if not os.fsdecode(key).startswith(prefix)]:
                 await self._redis.unlink(*old)
             return cursor
 

@@ -39,7 +39,8 @@ class Keyring:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._operator = _built_in(OPERATOR, settings.admin_key and settings.admin_key.get_secret_value())
+        admin_key = settings.admin_key.get_secret_value() if settings.admin_key else None
+        self._operator = _built_in(OPERATOR, admin_key)
         self._keys = self._operator
         self._sessions: dict[str, Caller] = {}
         self._required = True if self._operator else None

@@ -23,12 +23,11 @@ def running(folder):
             process.stderr.readline()
             greeting = process.stderr.readline()
             assert greeting.startswith("Serving on"), greeting + process.stderr.read()
+            key = Path(process.stderr.readline().removeprefix("The owner's key is in ")[:-2]).read_text()
             with httpx.Client(
                 base_url=re.search(r"http://\S+", greeting)[0], timeout=60, trust_env=False
             ) as http:
-                http.headers["Authorization"] = (
-                    f"Bearer {(folder / 'home/keys/owner.key').read_text().strip()}"
-                )
+                http.headers["Authorization"] = f"Bearer {key.strip()}"
                 yield process, http
         finally:
             process.terminate()

@@ -157,7 +157,7 @@ def test_what_a_killed_process_left_is_swept(tmp_path, database, packed):
     for holder in ("examples-killed", job_of(database, "training"), "examples-now"):
         for path in tmp_path.glob("corpora/pins/*"):
             os.utime(path, (0, time.time() - DAY))
-        corpora.put("players", io.BytesIO(packed))
+        corpora.put("players", io.BytesIO(packed), replace=True)
         pinned.append(corpora.pin("players", holder))
     corpora.delete("players")
     drafts = [sized(tmp_path / name) for name in ("tmp/old", "tmp/new", "models/scratch/1/model.zip")]

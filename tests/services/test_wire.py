@@ -3,6 +3,7 @@
 import asyncio
 import json
 import pickle
+import re
 import signal
 import sys
 import time
@@ -23,6 +24,7 @@ from playing import metric, midi_of, noodling, refusal
 from starlette.requests import Request
 
 from deploy.local.processes import Component, free_port
+from pianoprint.access.caller import Caller
 from pianoprint.access.owner import read_owner_key
 from pianoprint.errors import InputError
 from pianoprint.limits import Limits
@@ -101,6 +103,11 @@ def apart(tmp_path_factory):
         yield SimpleNamespace(http=http, metrics_port=shared["metrics_port"], **parts)
 
 
+def timeless(response):
+    """An export says when it was made."""
+    return re.sub(rb"T\d\d:\d\d:\d\dZ", b"", response.content)
+
+
 def test_answers_and_refusals_are_those_of_the_single_process(apart, server):
     midi, tatum = noodling("same"), {"performer": "art tatum"}
     large = midi_of((20 * i, 20 * i + 15, 40 + i * i % 47, 64) for i in range(50_000))
@@ -127,7 +134,7 @@ def test_answers_and_refusals_are_those_of_the_single_process(apart, server):
             for http in (server.http, apart.http)
         )
         assert (one.status_code, many.status_code) == (status, status), (route, query, many.text)
-        assert many.content == one.content, (route, query)
+        assert timeless(many) == timeless(one), (route, query)
 
 
 def test_thirty_two_clients_are_served_at_once(apart):
@@ -304,7 +311,10 @@ def test_answer_is_cached_under_the_version_that_gave_it(tmp_path):
     async def lookups(*versions):
         backend = Backend(Settings(home=tmp_path), SimpleNamespace(listen=listen), Registry(tmp_path), None)
         for version in versions:
-            request = Request({"type": "http", "path": "/", "headers": []}, receive)
+            request = Request(
+                {"type": "http", "caller": Caller("Ana", frozenset(), "1"), "path": "/", "headers": []},
+                receive,
+            )
             model = SimpleNamespace(name="default", version=version)
             yield (await backend.answer(request, Span(), Describe(), model=model)).headers["x-cache"]
 
