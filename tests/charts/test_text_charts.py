@@ -181,5 +181,5 @@ def test_damaged_text_gives_charts_or_input_errors():
 @pytest.mark.skipif(not SHARED.exists(), reason="the reference charts are not beside the repository")
 def test_every_symbol_of_irb_reads():
     charts = [chart for path in (SHARED / "irb").iterdir() for chart in read(path.read_bytes())]
-    assert len(charts) == 1086
+    assert len(charts) == 1186
     assert [chart.title for chart in charts if chart.warnings or not (chart.key and chart.year)] == []
