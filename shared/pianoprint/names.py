@@ -17,11 +17,13 @@ _GENERATION = re.compile(r"(?<=[^\s,])[\s,]+(jr|sr|jnr|snr|ii|iii|iv)\b\.?(?=\s*
 _LIFE_DATES = re.compile(r"[\s,(]\d{4}\s*[-\u2013]\s*(?:\d{4})?\)?\.?$")
 # "Count Basie and His Orchestra" is one name, and "n/a" is not two.
 _BETWEEN_NAMES = re.compile(
-    r"[;|\r\n\t]|(?<!\bn)/|/(?!a\b)| (?:or|and|&) (?!(?:his|her|their) )", re.IGNORECASE
+    r"[;|\r\n\t]|(?<!\bn)/|/(?!a\b)| (?:or|and|&|\+|with|feat\.?|featuring) (?!(?:his|her|their) )",
+    re.IGNORECASE,
 )
 _AFTER_NAME = re.compile(
     r"(?:jr|sr|jnr|snr|ii|iii|iv)\.?|\(?\d{4} ?[-\u2013] ?(?:\d{4})?\)?\.?", re.IGNORECASE
 )
+_DATED_HEADING = re.compile(r"[^,\d]+,[^,\d]+, \d{4}-(?:\d{4})?\.?")  # a library's form for one person
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[\W_]+(?=\d)")
 _ENSEMBLE = re.compile(
     r"(?:(?:and|&) (?:his|her|their) .*|\b(?:piano |jazz |big )?"
@@ -33,12 +35,16 @@ _UNKNOWN = (
     r"un(?:known|identified|attributed|credited|named)|not (?:known|identified)|anon(?:ymous|yme?)?"
     r"|none|null|n/?a|s\.n|n\.n|tb[cd]|unbekannt|inconnue?|desconocid[oa]|sconosciut[oa]|onbekend"
     r"|various|several|multiple|others?|et al|misc(?:ellaneous)?|v\.a|diverse?|verschiedene|varios|vari"
+    r"|not (?:recorded|stated|given|listed|credited)|no (?:pianist|performer|name)s?|see notes?"
 )
 _ROLE = r"(?:piano|pianists?|performers?|artist[aeis]*|musicians?|players?|interpreten)"
-_NOBODY = re.compile(rf"\W*(?:(?:{_ROLE}\W+)?(?:{_UNKNOWN})(?:\W+{_ROLE})?\W*|{_ROLE}\W*)?", re.IGNORECASE)
-_PLAYS_PIANO = re.compile(
-    r"(?:\s*[(\[](?:piano|pianist|pf|p)\.?[)\]]|,\s*(?:piano|pianist|performer)\b\.?)", re.I
+_NOBODY = re.compile(
+    rf"\W*(?:(?:{_ROLE}\W+)?(?:{_UNKNOWN})(?:(?: \w+)?\W+{_ROLE})?(?: ?\([^()]*\))?\W*|{_ROLE}\W*)?",
+    re.IGNORECASE,
 )
+_INSTRUMENT = r"piano|pianist|performer|guitar|(?:double )?bass|drums|vocals?|violin|trumpet|saxophone"
+_PLAYS = re.compile(rf"\s*[(\[](?:{_INSTRUMENT}|pf|dr|[pgb])\.?[)\]]|,\s*(?:{_INSTRUMENT})\b\.?", re.I)
+_ENDS_IN_INITIAL = re.compile(r".* (?:[A-Z]\.)+")
 
 
 @lru_cache(maxsize=1024)
@@ -71,9 +77,13 @@ def split_names(cell: str) -> list[str]:
         return listed
     names: list[str] = []
     for stretch in listed:
+        if _DATED_HEADING.fullmatch(stretch):
+            names.append(stretch)
+            continue
         surname = False  # whether the last name still lacks its given name
         for place, part in enumerate(parts := [part.strip() for part in stretch.split(",") if part.strip()]):
-            last_word = " " not in part and all(map(_AFTER_NAME.fullmatch, parts[place + 1 :]))
+            given_name = " " not in part or _ENDS_IN_INITIAL.fullmatch(part)
+            last_word = given_name and all(map(_AFTER_NAME.fullmatch, parts[place + 1 :]))
             if place and _AFTER_NAME.fullmatch(part):
                 names[-1] += f", {part}"
             elif surname or (place and last_word):
@@ -99,7 +109,7 @@ def names_in(label: str) -> list[str]:
     if is_placeholder(label):
         return []
     found: dict[str, str] = {}
-    for name in split_names(_PLAYS_PIANO.sub("", label)):
+    for name in split_names(_PLAYS.sub("", label)):
         if not is_placeholder(name):
             found.setdefault(name_key(name), " ".join(name.split()))
     return list(found.values())

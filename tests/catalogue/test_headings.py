@@ -27,6 +27,11 @@ def test_a_plain_name_is_filed_under_its_surname(given, filed):
     [
         "Alexander von Schlippenbach",
         "Ralph Vaughan Williams",
+        "Vaughan Williams",
+        "VAUGHAN WILLIAMS",
+        "R. Vaughan Williams",
+        "Lloyd Webber",
+        "Possibly Monk",
         "Van Hove",
         "Dr. John",
         "Player 12",
@@ -60,6 +65,11 @@ def test_articles_are_not_filed(title, skipped):
         ("Vaughan Williams, Ralph, 1872-1958", ["Vaughan Williams, Ralph, 1872-1958"]),
         ("Count Basie and His Orchestra", ["Count Basie and His Orchestra"]),
         ("Hank Jones, piano and others", ["Hank Jones"]),
+        *((nobody, []) for nobody in ("Various (see notes)", "Unknown female pianist", "Not recorded")),
+        ("Bill Evans with Jim Hall", ["Bill Evans", "Jim Hall"]),
+        ("Bill Evans, piano; Jim Hall, guitar", ["Bill Evans", "Jim Hall"]),
+        ("Lloyd Webber, William S.", ["Lloyd Webber, William S."]),
+        ("Vianna da Motta, José Maria, 1868-1948", ["Vianna da Motta, José Maria, 1868-1948"]),
     ],
 )
 def test_the_names_in_a_label(label, names):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from pianoprint.names import is_ensemble, split_ending
+from pianoprint.names import is_ensemble, name_key, split_ending
 
 _GIVEN = r"[A-Z\u00c0-\u024f][^\s,\d]*"
 # Initials, a nickname, and the second halves of double given names that are hardly ever surnames.
@@ -12,8 +12,20 @@ _PLAIN_NAME = re.compile(rf"({_GIVEN}(?: (?:{_MIDDLE}))*) ([A-Z\u00c0-\u024f][^\
 # A name that begins with one of these is a surname alone, a title or a phrase.
 _NOT_GIVEN = re.compile(
     r"(?:van|von|de|del|della|di|da|du|la|le|mac|st|the|dr|mrs?|ms|miss"
-    r"|sir|dame|lady|lord|prof|professor)\.? ",
+    r"|sir|dame|lady|lord|prof|professor|possibly|probably|perhaps)\.? ",
     re.IGNORECASE,
+)
+# Musicians are cited by these alone, and nothing in their form tells them from a given name and a surname.
+_DOUBLE_SURNAMES = frozenset(
+    map(
+        name_key,
+        (
+            *("Vaughan Williams", "Lloyd Webber", "Maxwell Davies", "Sterndale Bennett", "Walford Davies"),
+            *("Coleridge Taylor", "Mendelssohn Bartholdy", "Benedetti Michelangeli", "Castelnuovo Tedesco"),
+            *("Saint Saëns", "Villa Lobos", "Rimsky Korsakov", "Bloomfield Zeisler", "Crawford Seeger"),
+            *("Hardin Armstrong", "Ørsted Pedersen"),
+        ),
+    )
 )
 _ARTICLE = re.compile(r"\W*(?:(?:the|an?|les?|la|el|los|las|il|der|das|une) |l['\u2019])\W*(?=\w)", re.I)
 _NO_ARTICLE = re.compile(
@@ -47,7 +59,8 @@ def heading(name: str) -> Heading:
     if is_ensemble(name):
         return Heading(name, ensemble=True)
     name, generation, dates = split_ending(name)
-    if (plain := _PLAIN_NAME.fullmatch(name)) and not _NOT_GIVEN.match(name):
+    surname_alone = _NOT_GIVEN.match(name) or name_key(name) in _DOUBLE_SURNAMES
+    if (plain := _PLAIN_NAME.fullmatch(name)) and not surname_alone:
         name = f"{plain[2]}, {plain[1]}"
     return Heading(name, generation, dates)
 
