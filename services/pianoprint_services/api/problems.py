@@ -20,7 +20,7 @@ LONGEST_DETAIL = 2000  # characters: a detail quotes the bad value, which may be
 MEANINGS = {
     400: "The multipart form cannot be read.",
     401: "The key is missing, unknown or revoked, or the session has ended.",
-    403: "The key lacks the scope, a server without keys was called from afar, or Host or Origin is foreign.",
+    403: "The key lacks the scope, or Host or Origin is foreign.",
     404: "There is no such model, corpus or job.",
     408: "The upload stalled.",
     409: "Stored work would be lost, the job is past that point, or this Idempotency-Key is still in hand.",
