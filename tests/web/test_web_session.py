@@ -35,6 +35,20 @@ def test_example_needs_no_key_and_the_link_opens_the_rest(browser, site):
             page.goto("about:blank")
 
 
+def test_sign_in_form_gives_way_to_a_section_that_needs_no_key(browser, site):
+    with watched_page(browser, site.url, signed_in=False) as page:
+        page.goto("/#/batches")
+        key = page.get_by_label("Key", exact=True)
+        expect(key).to_be_visible()
+        page.get_by_role("link", name="Attribute").click()
+        expect(page.get_by_role("heading", name="Who is playing?")).to_be_visible()
+        expect(key).to_be_hidden()
+        page.get_by_role("link", name="Batches").click()
+        key.fill(site.key)
+        key.press("Enter")
+        expect(page.get_by_role("heading", name="New batch")).to_be_visible()
+
+
 def test_tab_follows_a_colleagues_sign_in_and_acts_under_no_other_name(browser, site):
     ana, zoe = (
         site.http.post("/v1/keys", json={"name": name, "scopes": ["curate"]}).json()["key"]

@@ -7,7 +7,7 @@ import { stop } from "./music/player.js";
 import { pageHead } from "./parts/layout.js";
 import { Slot } from "./parts/states.js";
 import { SECTIONS } from "./sections.js";
-import { followSignInLink, openSession } from "./session.js";
+import { closeSignIn, followSignInLink, openSession } from "./session.js";
 
 const main = document.getElementById("page");
 const slot = new Slot(undefined, main);
@@ -23,6 +23,7 @@ async function draw(module, query, signal) {
 }
 
 async function show(navigation) {
+  closeSignIn();
   await followSignInLink();
   const { page: named, query } = here();
   const page = named || front(SECTIONS[0]);

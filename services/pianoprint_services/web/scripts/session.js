@@ -15,8 +15,8 @@ const LINK = "#key=";
 const NOBODY = { name: "", scopes: [], keys: false };
 const NOT_A_NAME = " "; // no key has it, so a page that shows nobody cannot act as somebody
 
-let asking = null;
-let admitted = null; // closes the sign-in form
+const waiting = []; // calls that go on once someone has signed in
+let focused = null; // what had the focus before the sign-in form
 let shown = null; // a promise of the name on the page
 
 function showCaller({ name, scopes, keys }) {
@@ -33,8 +33,11 @@ function showCaller({ name, scopes, keys }) {
   const who = h("span", { title: `Scopes: ${scopes.join(", ")}` }, "Signed in as ", h("strong", name));
   if (keys) fill(caller, who, button("Sign out", action(outcome, signOut), { class: "small" }), outcome);
   else fill(caller, button("Sign in", signInAnew, { class: "small" }));
-  if (keys) admitted?.();
-  caller.hidden = Boolean(asking);
+  if (keys) {
+    closeSignIn();
+    for (const resume of waiting.splice(0)) resume();
+  }
+  caller.hidden = !door.hidden;
   return name;
 }
 
@@ -53,21 +56,24 @@ async function useKey(key) {
   await refresh();
 }
 
-const signIn = () => (asking ??= new Promise(askForKey));
+function signIn() {
+  if (door.hidden) askForKey();
+  return new Promise((resume) => waiting.push(resume));
+}
+
+/** Show the page again. Someone without a key may turn to a section that needs none. */
+export function closeSignIn() {
+  if (door.hidden) return;
+  fill(door);
+  [page.hidden, caller.hidden, door.hidden] = [false, false, true];
+  (page.contains(focused) ? focused : page).focus();
+}
 
 /** The page is hidden and not replaced, so it comes back with whatever was typed or dropped on it. */
-function askForKey(done) {
+function askForKey() {
   const key = h("input", { type: "password", required: true, autocomplete: "current-password" });
   const outcome = h("div");
-  const focused = document.activeElement;
-
-  admitted = () => {
-    fill(door);
-    [page.hidden, door.hidden] = [false, true];
-    (page.contains(focused) ? focused : page).focus();
-    asking = admitted = null;
-    done();
-  };
+  focused = document.activeElement;
 
   stop();
   // A modal dialog would keep the form out of reach.
