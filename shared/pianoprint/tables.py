@@ -132,6 +132,13 @@ def check_table_size(size: int, source: str) -> None:
         raise _too_large(source, f"{MOST_BYTES:,} bytes", "Split it.")
 
 
+def check_rows_in_all(rows: int, source: str) -> None:
+    """For a reader that keeps something of each row of several tables. `source` is the last one read."""
+    if rows > MOST_ROWS:
+        message = f"{source}: with this, the tables have more than {MOST_ROWS:,} rows in all."
+        raise LimitError(f"{message} Leave out those that you do not need.", "too-large")
+
+
 def _used(cells: Sequence[str]) -> int:
     """How many cells there are, up to the last that is not empty."""
     last = next(filter(str.strip, reversed(cells)), None)

@@ -12,13 +12,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from pianoprint.charts.chart import Chart
 from pianoprint.charts.files import charts_at, files_at
 from pianoprint.charts.keys import parse_key
-from pianoprint.charts.readers import is_chart_file
+from pianoprint.charts.readers import MAX_BARS_IN_ALL, MAX_CHORDS_IN_ALL, is_chart_file
 from pianoprint.charts.titles import title_key
 from pianoprint.corpus.report import ImportReport, Unreadable, label, printable
-from pianoprint.errors import InputError
+from pianoprint.errors import InputError, LimitError
 from pianoprint.files import Source, is_litter
 from pianoprint.limits import Limits
-from pianoprint.tables import Row, read_table
+from pianoprint.tables import Row, check_rows_in_all, read_table
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 NAMING = {
@@ -91,10 +91,16 @@ def read_chart_corpus(path: Path, *, limits: Limits) -> ChartCorpus:
     """A single file takes its labels from a CSV of the same name beside it."""
     corpus, root = ChartCorpus(), _root(path)
     places: dict[str, dict[str, list[int]]] = {column: defaultdict(list) for column in NAMING}
+    bars = chords = 0
     for file, chart in charts_at(path, limits=limits):
         if isinstance(chart, InputError):
             corpus.unreadable.append(Unreadable.of(Path(file), chart, root=root))
             continue
+        bars += len(chart.bars)
+        chords += sum(len(bar.chords) for bar in chart.bars)
+        if bars > MAX_BARS_IN_ALL or chords > MAX_CHORDS_IN_ALL:
+            most = f"{MAX_BARS_IN_ALL:,} bars or {MAX_CHORDS_IN_ALL:,} chords"
+            raise LimitError(f"This corpus has more than {most}. Leave some charts out.", "too-many-charts")
         place, named = len(corpus.charts), Path(label(Path(file), root))
         places["title"][title_key(chart.title, asides=True)].append(place)
         endings = {"/".join(named.parts[first:]) for first in range(len(named.parts))}
@@ -102,6 +108,7 @@ def read_chart_corpus(path: Path, *, limits: Limits) -> ChartCorpus:
             places["file"][key].append(place)
         corpus.charts.append(chart)
         corpus.labels.append({})
+    rows_in_all = 0
     for source, data in _tables(path, limits):
         name = label(Path(source.name), root)
         try:
@@ -111,6 +118,7 @@ def read_chart_corpus(path: Path, *, limits: Limits) -> ChartCorpus:
         except InputError as error:
             corpus.unreadable.append(Unreadable.of(Path(source.name), error, root=root))
             continue
+        check_rows_in_all(rows_in_all := rows_in_all + len(rows), name)
         for row in rows:
             _apply(row, f"{name}, line {row.line}", places, corpus)
     spellings: dict[tuple[str, str], str] = {}  # "Bebop" and "bebop" are one class

@@ -14,7 +14,7 @@ from pianoprint.errors import InputError
 from pianoprint.files import Source, files_under, is_midi, members_of, read_sources
 from pianoprint.limits import Limits
 from pianoprint.names import name_key
-from pianoprint.tables import Row, read_table
+from pianoprint.tables import Row, check_rows_in_all, read_table
 from pianoprint.zips import member_name, open_zip
 
 MATCH = ".match"
@@ -56,7 +56,7 @@ class Listing:
         if self.is_table:
             return list(self._from_rows(self._rows(Source(self.path)), PurePosixPath(self.path.name)))
         listed: list[Listed] = []
-        tabled = False
+        tabled, rows_in_all = False, 0
         for name, source in self.files.items():
             if name.suffix.lower() in TABLE_SUFFIXES:
                 try:
@@ -66,6 +66,7 @@ class Listing:
                         self.problems.append(str(error))
                     continue
                 tabled = True
+                check_rows_in_all(rows_in_all := rows_in_all + len(rows), printable(str(name)))
                 listed += self._from_rows(rows, name)
         return listed if tabled else self._from_names()
 
