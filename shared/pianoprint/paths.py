@@ -70,6 +70,16 @@ def find_files(names: Iterable[str], files: Sequence[str]) -> dict[str, Found]:
     return found
 
 
+def in_another_folder(name: str, file: str) -> bool:
+    """Whether both name a folder, and not the same one.
+
+    >>> in_another_folder("Tape 12/01.wav", "Tape 11/01.mid"), in_another_folder("wav/01.wav", "Box/01.mid")
+    (True, False)
+    """
+    named, actual = _key(_typed(name))[1:2], _key(_parts(file))[1:2]
+    return bool(named and actual) and named != actual
+
+
 def is_absolute(name: str) -> bool:
     return bool(_ABSOLUTE.match(name.strip().strip('"')))
 

@@ -362,3 +362,20 @@ def test_a_cached_attribution_is_exported_with_the_ids_of_the_moment(server, ref
     assert (response.headers["X-Cache"], record["700"]["1"], record["001"].data) == ("hit", TATUM, "007")
     assert opinion["assigned"][0]["id"] == TATUM
     assert next(csv.DictReader(io.StringIO(ask(midi, format="csv").text)))["pianoprint_performer"] == name
+
+
+def test_a_stored_row_with_another_folders_file_names_nobody(items):
+    row = items[0]
+    row.listed.file, row.file = "Tape 12/01.wav", "Tape 12/01.mid"
+    assert b"Tatum, Art" in written([row], "marcxml")
+    row.file = "Tape 11/01.mid"
+    assert b"Tatum" not in written([row], "marcxml")
+    assert b"lies in another folder" in written([row], "marcxml")
+
+
+def test_a_real_librarys_record_is_found_by_its_call_number(items, reference):
+    row = items[0]
+    row.listed.identifier = "Condon Roll 115"
+    data = added((reference / "data/rolls/records.xml").read_bytes(), [row])
+    records = pymarc.parse_xml_to_array(io.BytesIO(data))
+    assert [record["001"].data for record in records if record.get_fields("883")] == ["a10763719"]

@@ -280,3 +280,17 @@ def test_command_line_and_python_agree(mine, home, tmp_path, monkeypatch):
     assert next(csv.DictReader(io.StringIO(run("--format", "csv").stdout)))["sentence"] == answer.summary
     path.unlink()
     assert "No such file" in run().stderr
+
+
+def test_a_domain_that_cannot_judge_a_performer_takes_no_side(reference, home):
+    with (reference / "data/recordings.csv").open(encoding="utf-8") as file:
+        monk = next(
+            row["path"]
+            for row in csv.DictReader(file)
+            if (row["performer"], row["split"], row["context"]) == ("Thelonious Monk", "validation", "solo")
+        )
+    ask = ["explain", str(reference / "data" / monk), "--candidate", "Bill Evans", "--format", "json"]
+    answer = json.loads(CliRunner().invoke(main, ask, env={"PIANOPRINT_HOME": str(home)}).stdout)
+    assert "too little of Bill Evans's dynamics" in answer["domains"]["dynamics"]["sentence"]
+    assert "harmony" in answer["contrast"]["sentence"].lower()
+    assert "dynamics" not in answer["contrast"]["sentence"].lower()

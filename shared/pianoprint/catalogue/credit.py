@@ -12,6 +12,7 @@ from pianoprint.catalogue.headings import Heading, heading
 from pianoprint.catalogue.item import Decision, Item, Listed, Performer
 from pianoprint.catalogue.sheet import TITLES
 from pianoprint.names import find_performer, is_placeholder, name_key, names_in
+from pianoprint.paths import in_another_folder
 from pianoprint.tables import find_columns
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -63,7 +64,8 @@ class Credit:
         when = f" on {utc(self.item.attributed):%Y-%m-%d}" if self.item.attributed else ""
         sure = f"confidence {answer.confidence}, certainty {answer.certainty:.3f}"
         mixed = " The player seems to change during the recording." if answer.mixed else ""
-        return f"{what} by machine ({software(answer)}){when}: {sure}.{mixed}"
+        stray = " The file heard lies in another folder than the catalogue says." * _has_stray_file(self.item)
+        return f"{what} by machine ({software(answer)}){when}: {sure}.{mixed}{stray}"
 
     @property
     def review_note(self) -> str:
@@ -104,9 +106,14 @@ def _performers(item: Item) -> list[Performer]:
     if item.decision:
         return [] if item.decision.action == "rejected" else item.decision.performers
     answer = item.attribution
-    if answer and answer.performer and answer.confidence == "high":
+    if answer and answer.performer and answer.confidence == "high" and not _has_stray_file(item):
         return [Performer(name=answer.performer)]
     return []
+
+
+def _has_stray_file(item: Item) -> bool:
+    """A batch stored by 0.2.0 may have given a row the file of that name from another folder."""
+    return bool(item.listed and item.file and in_another_folder(item.listed.file, item.file))
 
 
 def software(answer: Attribution) -> str:

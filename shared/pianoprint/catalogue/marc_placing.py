@@ -14,8 +14,8 @@ from pianoprint.files import MIDI_SUFFIXES
 from pianoprint.paths import AUDIO_SUFFIXES, find_files
 
 # Where an archive keeps a recording's number, besides 001: standard and publisher's numbers, the number in
-# another system, a local call number, a shelf mark or barcode, and Koha's two.
-IDENTIFIERS = {"024": "a", "028": "a", "035": "a", "099": "a", "852": "jp", "952": "op"}
+# another system, a local call number, a shelf mark or barcode, Koha's two and Symphony's two.
+IDENTIFIERS = {"024": "a", "028": "a", "035": "a", "099": "a", "852": "jp", "952": "op", "999": "ai"}
 _ORGANISATION = re.compile(r"^\([^()]*\)\s*")
 _HOST = re.compile(r"^\w+://[^/]*")
 # Every tape has a file of such a name.

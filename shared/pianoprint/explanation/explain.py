@@ -124,10 +124,12 @@ def _contrast(
     contest = Contest(first, np.array([second]))
     lead, passages = float(contest.lead(omissions.whole)), omissions.weightiest(contest)
     domains = {v.domain: None if v.alone is None else round(float(contest.lead(v.alone)), 3) for v in voices}
+    # A domain that says it cannot judge one of the two takes no side between them.
+    judged = {v.domain: domains[v.domain] for v in voices if not v.untried[[first, second]].any()}
     margin = "narrowly" if lead < 1 else "clearly" if lead < 5 else "by far"
     sentence = f"{names[first]} leads {names[second]} {margin}."
     for place, sign in ((first, 1), (second, -1)):
-        if sides := [domain for domain, odds in domains.items() if odds and sign * odds > SLIGHT]:
+        if sides := [domain for domain, odds in judged.items() if odds and sign * odds > SLIGHT]:
             verb = "favours" if len(sides) == 1 else "favour"
             sentence += f" {_listed(sides).capitalize()} {verb} {names[place]}."
     return Contrast(
