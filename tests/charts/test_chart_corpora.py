@@ -58,7 +58,7 @@ def test_a_folder_a_zip_and_a_single_file_are_kept_with_their_labels(tunes, tmp_
     corpora, limits = Corpora(tmp_path / "home", Limits()), Limits()
     shutil.make_archive(tmp_path / "tunes", "zip", tunes)
     for path in (tunes, tmp_path / "tunes.zip"):
-        kept = corpora.add("tunes", path)
+        kept = corpora.add("tunes", path, replace=True)
         assert (kept.family, kept.charts, kept.sha256) == (
             "charts",
             2,
