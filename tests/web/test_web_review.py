@@ -54,6 +54,12 @@ def test_no_decision_and_no_typed_note_is_lost(page, server):
     second = server.http.get(f"{rows}/2").json()
     assert (second["decision"], second["note"]) == (None, "Ask the donor")
 
+    note.fill("Left by the menu")
+    with page.expect_response("**/rows/1/decision"):
+        page.get_by_role("link", name="Batches", exact=True).click()
+    first = server.http.get(f"{rows}/1").json()
+    assert (first["decision"]["action"], first["note"]) == ("kept", "Left by the menu")
+
     for number in (2, 3):
         server.http.put(f"{rows}/{number}/decision", json=theirs).raise_for_status()
     page.goto(f"/#/batch?id={batch}")

@@ -8,6 +8,7 @@ import { field } from "../parts/fields.js";
 import { bullets, section } from "../parts/layout.js";
 import { action, message } from "../parts/states.js";
 import { askingToReplace, nameField, nameInput } from "../train/naming.js";
+import { count } from "../wording.js";
 
 export function exportForms({ id, name }) {
   const address = path`v1/batches/${id}/results`;
@@ -19,7 +20,7 @@ export function exportForms({ id, name }) {
     const response = await request("POST", address, { query: { format: "marcxml" }, body });
     save(`${stem(body.name)}.attributed.xml`, await response.blob());
     const [matched, unplaced] = ["X-Records-Matched", "X-Rows-Unplaced"].map((name) => response.headers.get(name));
-    const left = Number(unplaced) ? ` Rows with a name that went to no record: ${unplaced}.` : "";
+    const left = Number(unplaced) ? ` ${count(Number(unplaced), "row")} with a name went to no record.` : "";
     const conflicts = Object.entries(JSON.parse(response.headers.get("X-Conflicts")) ?? {}).map(([row, why]) => `Row ${row}: ${why}`);
     const more = response.headers.get("X-Rows-In-Conflict") - conflicts.length;
     if (more > 0) conflicts.push(`And ${more} more. "pianoprint batches export --records" lists them all.`);

@@ -118,6 +118,7 @@ export default async function review({ id = "", number = "1", at, ...listing }, 
     h("div.columns.close", card("Catalogue says", catalogued(item, batch.header)), card("Model suggests", suggested(item)), panel.element),
     h("p.note", "Keys: L listens or stops, A accepts, K keeps, R rejects, C corrects, U undoes, N and P move on and back."),
   );
+  signal.addEventListener("abort", panel.saved); // she may leave by the menu, or by going back
   listenForShortcuts(page, signal);
   return page;
 }
