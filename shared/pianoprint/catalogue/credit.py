@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from pianoprint.attribution.answer import Attribution
 from pianoprint.catalogue.headings import Heading, heading
-from pianoprint.catalogue.item import Decision, Item, Listed, Performer
+from pianoprint.catalogue.item import Decision, Item, Listed, NamedPerformer
 from pianoprint.catalogue.sheet import TITLES
 from pianoprint.names import find_performer, is_placeholder, name_key, names_in
 from pianoprint.paths import in_another_folder
@@ -85,7 +85,7 @@ def credits(
     filed = {name_key(name): said for name in uris if (said := heading(name)).surname_first}
     title_column = find_columns(header, {"title": TITLES}).get("title")
 
-    def named(performer: Performer, row: Listed | None) -> Named:
+    def named(performer: NamedPerformer, row: Listed | None) -> Named:
         key, said = name_key(performer.name), heading(performer.name)
         labelled = names_in(row.performer) if row and row.performer else []
         hers = next((name for name in labelled if find_performer(name, [performer.name]) is not None), None)
@@ -102,12 +102,12 @@ def credits(
         yield Credit(item, performers, title or PurePosixPath(file).stem or "Untitled recording", batch)
 
 
-def _performers(item: Item) -> list[Performer]:
+def _performers(item: Item) -> list[NamedPerformer]:
     if item.decision:
         return [] if item.decision.action == "rejected" else item.decision.performers
     answer = item.attribution
     if answer and answer.performer and answer.confidence == "high" and not _has_stray_file(item):
-        return [Performer(name=answer.performer)]
+        return [NamedPerformer(name=answer.performer)]
     return []
 
 

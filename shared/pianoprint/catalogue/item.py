@@ -90,6 +90,3 @@ class Item(BaseModel):
     decision: Decision | None = None
     note: str = Field(default="", description="The decision's note, or one left on an undecided row.")
     revision: int = Field(default=0, description="How often reviewers have changed the row.")
-
-
-Performer = NamedPerformer
