@@ -22,9 +22,9 @@ import psutil
 
 from benchmarks.recordings import DATA
 from benchmarks.serving import running_server
-from pianoprint.batches.audit import audit
-from pianoprint.collection import Collection
-from pianoprint.files import Source
+from pianoprint.archive.batches.audit import audit
+from pianoprint.io.files import Source
+from pianoprint.library.collection import Collection
 from pianoprint.performance.midi import read_midi
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.writing import write_midi

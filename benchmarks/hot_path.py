@@ -16,10 +16,10 @@ import pianoprint  # noqa: F401  (turns off the telemetry of ONNX Runtime)
 from benchmarks.recordings import sample
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.hearing import Hearing, passages
+from pianoprint.models.graphs import Graph
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import read_recording
-from pianoprint.scorers.graphs import Graph
 from pianoprint.scorers.notes import NotesScorer
 from pianoprint.scorers.signatures import tower_files
 from pianoprint.store.registry import Registry

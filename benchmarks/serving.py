@@ -16,7 +16,7 @@ from typing import Any
 
 import psutil
 
-from pianoprint.access.owner import make_owner_key
+from pianoprint.archive.access.owner import make_owner_key
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from hypothesis import settings
 import pianoprint  # noqa: F401  (turns off the telemetry of BentoML and ONNX Runtime)
 from deploy.local.cluster import Cluster
 from deploy.local.processes import Component, Postgres, Redis, postgres_programs
-from pianoprint.access.owner import read_owner_key
+from pianoprint.archive.access.owner import read_owner_key
 from pianoprint.settings import Settings
 from pianoprint.store.registry import Registry
 from pianoprint_workers.recipes import find_recipe

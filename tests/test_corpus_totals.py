@@ -2,10 +2,10 @@
 
 import pytest
 
-from pianoprint import tables
 from pianoprint.charts import corpus as charts
 from pianoprint.continuo.corpus_listing import Listing
 from pianoprint.errors import LimitError
+from pianoprint.io import tables
 from pianoprint.limits import DEFAULT_LIMITS
 
 TWO_BARS_OF_THREE_CHORDS = "| Dm7 G7 | C |\n"

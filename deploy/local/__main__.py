@@ -9,7 +9,7 @@ from pathlib import Path
 
 from deploy.local.cluster import Cluster
 from deploy.local.processes import HOST, StartError
-from pianoprint.access.owner import key_file, sign_in_link
+from pianoprint.archive.access.owner import key_file, sign_in_link
 from pianoprint.errors import InputError
 from pianoprint.settings import read_settings
 from pianoprint_services.server import bind

@@ -20,7 +20,7 @@ from deploy.local.processes import (
     environment,
     free_port,
 )
-from pianoprint.access.owner import make_owner_key
+from pianoprint.archive.access.owner import make_owner_key
 from pianoprint.errors import InputError
 from pianoprint.settings import SERVICES
 

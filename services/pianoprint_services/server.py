@@ -12,12 +12,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pianoprint.access.owner import key_file, make_owner_key, read_owner_key, sign_in_link
-from pianoprint.access.restoring import suspend_restored_keys
+from pianoprint.archive.access.owner import key_file, make_owner_key, read_owner_key, sign_in_link
+from pianoprint.archive.access.restoring import suspend_restored_keys
 from pianoprint.errors import InputError
+from pianoprint.io.permissions import close_home, private_folder
 from pianoprint.logs import configure_logging, is_structured
 from pianoprint.settings import SECRETS, SERVICES, SHORTEST_KEY, Settings
-from pianoprint.store.privacy import close_home, private_folder
 from pianoprint_workers.queue.supervisor import supervised_worker
 
 DRAIN_SECONDS = 20  # inside the 30 s that Kubernetes and Compose users commonly allow before a kill
@@ -61,7 +61,7 @@ def _gateway(settings: Settings, listener: socket.socket, stack: ExitStack) -> A
         stack.enter_context(_metrics_alone(settings, settings.metrics_port))
 
     # Late, because BentoML reads its home on import, and a taken port should be reported at once.
-    from pianoprint_services.bento.gateway import gateway
+    from pianoprint_services.gateway import gateway
 
     url = _url(listener)
     _say(settings, f"Serving on {url} (Ctrl-C stops it). The API is described at {url}/docs")
@@ -89,7 +89,7 @@ def _stage(settings: Settings, name: str, listener: socket.socket, stack: ExitSt
     # A service may have no home, or one that it can only read.
     _prepare_environment(settings, Path(stack.enter_context(TemporaryDirectory(prefix="pianoprint-"))))
 
-    from pianoprint_services.bento.apart import apart
+    from pianoprint_services.stages.standalone import apart
 
     _say(settings, f"Serving {name} on {_url(listener)} (Ctrl-C stops it).")
     return apart(name)
@@ -137,9 +137,9 @@ def _say(settings: Settings, message: str) -> None:
 def _metrics_alone(settings: Settings, port: int) -> Iterator[None]:
     from prometheus_client import CollectorRegistry, start_http_server
 
-    from pianoprint.jobs.database import Database
-    from pianoprint_services import metrics
-    from pianoprint_services.job_metrics import JobMetrics
+    from pianoprint.archive.database.connection import Database
+    from pianoprint_services.runtime import metrics
+    from pianoprint_services.runtime.job_metrics import JobMetrics
 
     with closing(Database(settings)) as database:
         registry = CollectorRegistry()
@@ -174,8 +174,8 @@ def _has_keys(settings: Settings) -> bool:
     if (file := settings.sqlite_file) and not file.exists():
         return False
 
-    from pianoprint.access.keys import Keys
-    from pianoprint.jobs.database import Database
+    from pianoprint.archive.access.keys import Keys
+    from pianoprint.archive.database.connection import Database
 
     with closing(Database(settings)) as database:
         return bool(Keys(database).list())

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pianoprint.attribution.attribute import attribute as attribute
-    from pianoprint.charts.collection import analyse_charts as analyse_charts
-    from pianoprint.collection import attribute_paths as attribute_paths
     from pianoprint.continuo.answering import align_continuo as align_continuo
     from pianoprint.continuo.answering import attribute_continuo as attribute_continuo
     from pianoprint.explanation.explain import explain as explain
+    from pianoprint.library.charts import analyse_charts as analyse_charts
+    from pianoprint.library.collection import attribute_paths as attribute_paths
 
 _HOMES = {
     "align_continuo": "pianoprint.continuo.answering",
-    "analyse_charts": "pianoprint.charts.collection",
+    "analyse_charts": "pianoprint.library.charts",
     "attribute": "pianoprint.attribution.attribute",
     "attribute_continuo": "pianoprint.continuo.answering",
-    "attribute_paths": "pianoprint.collection",
+    "attribute_paths": "pianoprint.library.collection",
     "explain": "pianoprint.explanation.explain",
 }
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from pythonjsonlogger.json import JsonFormatter
 
+from pianoprint.io.terminal import PlainFormatter
 from pianoprint.settings import Settings
-from pianoprint.terminal import PlainFormatter
 
 PACKAGES = ("pianoprint", "pianoprint_workers", "pianoprint_services")
 

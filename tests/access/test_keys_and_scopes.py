@@ -17,18 +17,18 @@ from click.testing import CliRunner
 from conftest import ROOT, Redis
 from sqlalchemy import select, update
 
-from pianoprint.access import schema
-from pianoprint.access.key import KeyRequest
-from pianoprint.access.keys import Keys
-from pianoprint.access.submissions import Answer, Submission
+from pianoprint.archive.access import schema
+from pianoprint.archive.access.key import KeyRequest
+from pianoprint.archive.access.keys import Keys
+from pianoprint.archive.access.submissions import Answer, Submission
+from pianoprint.archive.database.connection import Database
+from pianoprint.archive.jobs.job import RecordsError
+from pianoprint.archive.jobs.records import Records, new_id
 from pianoprint.errors import InputError
-from pianoprint.jobs.database import Database
-from pianoprint.jobs.job import RecordsError
-from pianoprint.jobs.records import Records, new_id
 from pianoprint.settings import Settings, read_settings
 from pianoprint_services.api import scopes
 from pianoprint_services.cli import main
-from pianoprint_services.keyring import Keyring
+from pianoprint_services.runtime.key_cache import Keyring
 
 ADMIN = "an-admin-key-that-comes-from-a-secret"
 MIDI = (ROOT / "examples" / "blues.mid").read_bytes()

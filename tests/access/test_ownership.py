@@ -13,12 +13,12 @@ from click.testing import CliRunner
 from conftest import ROOT, client
 from sqlalchemy import create_engine, make_url
 
-from pianoprint.access.caller import Caller, acting, digest
-from pianoprint.access.keys import Keys
-from pianoprint.jobs.database import MIGRATIONS, Database
-from pianoprint.jobs.records import Records
+from pianoprint.archive.access.caller import Caller, acting, digest
+from pianoprint.archive.access.keys import Keys
+from pianoprint.archive.database.connection import MIGRATIONS, Database
+from pianoprint.archive.jobs.records import Records
+from pianoprint.io.permissions import close_home
 from pianoprint.settings import Settings
-from pianoprint.store.privacy import close_home
 from pianoprint_services.cli import main
 
 MIDI = (ROOT / "examples" / "blues.mid").read_bytes()

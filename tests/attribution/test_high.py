@@ -4,9 +4,9 @@ import pytest
 from synthetic import play
 
 from pianoprint.attribution.attribute import attribute_recording
-from pianoprint.attribution.high import lacking
+from pianoprint.models.high import lacking
+from pianoprint.models.manifest import Card, Figure
 from pianoprint.performance.recording import Recording, read_recording
-from pianoprint.store.manifest import Card, Figure
 from pianoprint.store.registry import Registry
 
 

@@ -11,22 +11,22 @@ import pytest
 from archives import take, zipped
 from synthetic import play
 
+from pianoprint.archive.batches import attributing
+from pianoprint.archive.batches.audit import audit
+from pianoprint.archive.batches.batch import BatchRequest
+from pianoprint.archive.batches.schema import batches, rows
+from pianoprint.archive.batches.store import StoredBatch
+from pianoprint.archive.database.connection import Database
+from pianoprint.archive.jobs.leases import Leases
+from pianoprint.archive.jobs.records import Records
 from pianoprint.attribution.answer import Attribution
-from pianoprint.batches import examining
-from pianoprint.batches.audit import audit
-from pianoprint.batches.batch import BatchRequest
-from pianoprint.batches.schema import batches, rows
-from pianoprint.batches.store import StoredBatch
-from pianoprint.jobs.database import Database
-from pianoprint.jobs.leases import Leases
-from pianoprint.jobs.records import Records
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import read_recording
 from pianoprint.performance.writing import write_midi
 from pianoprint.settings import Settings
-from pianoprint_workers.queue import shift
-from pianoprint_workers.queue.batching import submit
-from pianoprint_workers.queue.kinds import Assignment
+from pianoprint_workers.tasks import batch_run
+from pianoprint_workers.tasks.batch import submit
+from pianoprint_workers.tasks.kinds import Assignment
 
 
 @pytest.fixture
@@ -37,7 +37,9 @@ def run(tmp_path):
         job = submit(Records(database), settings, BatchRequest(**asked), io.BytesIO(zipped(files))).id
         (leases := Leases(database, settings, "here")).succeed(
             leases.claim(job),
-            shift.work_shift(Assignment({}, {}, tmp_path, settings, lambda *_: None, lambda: None, job, 1)),
+            batch_run.work_shift(
+                Assignment({}, {}, tmp_path, settings, lambda *_: None, lambda: None, job, 1)
+            ),
         )
         return StoredBatch(database, settings, job)
 
@@ -128,15 +130,15 @@ def test_a_label_is_doubted_where_it_fits_no_part_of_a_mixed_recording(label, se
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 @pytest.mark.parametrize("cores", [1, 2])
 def test_a_file_that_kills_its_process_fails_its_own_row(run, monkeypatch, cores):
-    read, files = examining.read_recording, {f"{n:02}.mid": take(n % 2, seconds=6) for n in range(12)}
+    read, files = attributing.read_recording, {f"{n:02}.mid": take(n % 2, seconds=6) for n in range(12)}
 
     def deadly(midi, **span):
         if midi == b"deadly":
             os.kill(os.getpid(), signal.SIGKILL)
         return read(midi, **span)
 
-    monkeypatch.setattr(examining, "read_recording", deadly)
-    monkeypatch.setattr(shift, "cores", lambda: cores)
+    monkeypatch.setattr(attributing, "read_recording", deadly)
+    monkeypatch.setattr(batch_run, "cores", lambda: cores)
     batch = run(files | {"01.mid": b"deadly", "11.mid": b"deadly"})
     failed = {item.file: item.error for item in batch.items() if item.status != "attributed"}
     assert list(failed) == ["01.mid", "11.mid"]

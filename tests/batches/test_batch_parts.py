@@ -10,28 +10,28 @@ from archives import take, zipped
 from sqlalchemy import MetaData, create_engine, make_url
 from synthetic import play
 
+from pianoprint.archive.batches import duplicates
+from pianoprint.archive.batches.attributing import Examined
+from pianoprint.archive.batches.audit import audit
+from pianoprint.archive.batches.batch import BatchRequest, Ruling
+from pianoprint.archive.batches.chunks import CHUNK_ROWS, Chunks
+from pianoprint.archive.batches.intake import take_in
+from pianoprint.archive.batches.review import decide
+from pianoprint.archive.batches.store import StoredBatch
+from pianoprint.archive.database.connection import MIGRATIONS, Database
+from pianoprint.archive.jobs.leases import Leases
+from pianoprint.archive.jobs.records import Records
 from pianoprint.attribution.answer import Attribution
-from pianoprint.batches import sameness
-from pianoprint.batches.audit import audit
-from pianoprint.batches.batch import BatchRequest, Ruling
-from pianoprint.batches.chunks import CHUNK_ROWS, Chunks
-from pianoprint.batches.examining import Examined
-from pianoprint.batches.intake import take_in
-from pianoprint.batches.review import decide
-from pianoprint.batches.store import StoredBatch
 from pianoprint.errors import InputError
-from pianoprint.jobs.database import MIGRATIONS, Database
-from pianoprint.jobs.leases import Leases
-from pianoprint.jobs.records import Records
+from pianoprint.io.zips import read_place
 from pianoprint.limits import DEFAULT_LIMITS
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.writing import write_midi
 from pianoprint.settings import Settings
-from pianoprint.zips import read_place
-from pianoprint_workers.queue.batching import submit
 from pianoprint_workers.queue.deletion import delete_job
-from pianoprint_workers.queue.kinds import Assignment
-from pianoprint_workers.queue.shift import work_shift
+from pianoprint_workers.tasks.batch import submit
+from pianoprint_workers.tasks.batch_run import work_shift
+from pianoprint_workers.tasks.kinds import Assignment
 
 MUSIC = {"box/a.mid": b"A", "box/b.mid": b"B", "__MACOSX/box/._a.mid": b""}
 BOTH = "file,pianist\na.mid,X\nb.mid,Y\n"
@@ -203,7 +203,7 @@ def test_records_of_the_first_revision_open_whole(settings, database):
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_copies_are_found_across_chunks_and_heaps_and_conflicts_come_first(settings, database, monkeypatch):
-    monkeypatch.setattr(sameness, "HEAP", 300)
+    monkeypatch.setattr(duplicates, "HEAP", 300)
     notes = play(0, 0, seconds=60)
     jitter = np.random.default_rng(0).normal(0, 0.005, (len(notes), 1)) * [1, 1, 0, 0]
     files = {f"{n:02}.mid": take(n) for n in range(1, 36)} | {

@@ -11,17 +11,16 @@ import psutil
 from archives import take, zipped
 from sqlalchemy import select
 
-from pianoprint.batches.batch import BatchRequest
-from pianoprint.batches.chunks import CHUNK_ROWS
-from pianoprint.batches.schema import chunks
-from pianoprint.batches.store import StoredBatch
-from pianoprint.jobs import roster
-from pianoprint.jobs.database import Database
-from pianoprint.jobs.records import Records
-from pianoprint.jobs.schema import jobs
+from pianoprint.archive.batches.batch import BatchRequest
+from pianoprint.archive.batches.chunks import CHUNK_ROWS
+from pianoprint.archive.batches.schema import chunks
+from pianoprint.archive.batches.store import StoredBatch
+from pianoprint.archive.database.connection import Database
+from pianoprint.archive.database.schema import jobs
+from pianoprint.archive.jobs.records import Records
 from pianoprint.logs import request_id
 from pianoprint.settings import Settings
-from pianoprint_workers.queue.batching import submit
+from pianoprint_workers.tasks.batch import submit
 
 FILES = 8 * CHUNK_ROWS
 
@@ -48,7 +47,7 @@ def test_shared_batch_outlives_a_kill_with_no_row_lost_or_redone(tmp_path, postg
 
         takes = [take(n, seconds=6) for n in range(5)]
         files = zipped({f"{n:03}.mid": takes[n % 5] for n in range(FILES)})
-        until(lambda connection, now: len(roster.alive(connection, now)) == 2)
+        until(lambda connection, now: len(workers.alive(connection, now)) == 2)
         stack.callback(request_id.reset, request_id.set("tapes"))
         job = submit(records, settings, BatchRequest(), io.BytesIO(files)).id
         done = select(chunks.c.holder).where(chunks.c.done)

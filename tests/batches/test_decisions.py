@@ -10,14 +10,14 @@ from click.testing import CliRunner
 from test_batch_parts import database, settings  # noqa: F401
 from test_batch_routes import finish
 
-from pianoprint.batches.batch import BatchRequest, Ruling
-from pianoprint.batches.review import decide, history, withdraw
-from pianoprint.batches.schema import decisions, rows
-from pianoprint.batches.store import StoredBatch
+from pianoprint.archive.batches.batch import BatchRequest, Ruling
+from pianoprint.archive.batches.review import decide, history, withdraw
+from pianoprint.archive.batches.schema import decisions, rows
+from pianoprint.archive.batches.store import StoredBatch
+from pianoprint.archive.jobs.records import Records
 from pianoprint.errors import ConflictError, InputError
-from pianoprint.jobs.records import Records
 from pianoprint_services.cli import main
-from pianoprint_workers.queue.batching import submit
+from pianoprint_workers.tasks.batch import submit
 
 URI = "https://example.org/arriale"
 SHEET = 'file,pianist\n1.mid,"Tyner, McCoy; Una Karp"\n2.mid,The Bill Evans Trio\n3.mid,\n4.mid,\n'

@@ -14,7 +14,7 @@ from pianoprint.charts.model import Predictions
 from pianoprint.charts.readers import typed
 from pianoprint.charts.titles import title_key
 from pianoprint.errors import InputError
-from pianoprint.store.folder import ModelFolder, write_model
+from pianoprint.models.folder import ModelFolder, write_model
 from pianoprint.store.registry import SHIPPED
 from pianoprint_workers.charts.mapping import draw_maps, make_atlas, rotated_onto
 

@@ -4,14 +4,14 @@ import shutil
 
 import pytest
 
+from pianoprint.archive.database.connection import Database
+from pianoprint.archive.jobs.records import Records
 from pianoprint.charts.corpus import read_chart_corpus
 from pianoprint.errors import InputError
-from pianoprint.jobs.database import Database
-from pianoprint.jobs.records import Records
 from pianoprint.limits import Limits
 from pianoprint.settings import Settings
 from pianoprint.store.corpora import Corpora
-from pianoprint_workers.queue import studying, training
+from pianoprint_workers.tasks import study, training
 
 LABELS = "Title,Year,Key,Harmonic style\nThe First,1959,Eb,Modal\nsecond,,c minor,modal\n"
 EXPECTED = [
@@ -88,7 +88,7 @@ def test_a_job_is_refused_unless_its_parts_are_of_one_family(tunes, players, tmp
         (lambda: submit(players, recipe="charts"), "No chart in this corpus"),
         (lambda: submit(recipe="charts", name="Default"), "Choose another name"),
         (lambda: submit(players, options={"base": "charts"}), 'Model "charts" is for chord charts'),
-        (lambda: studying.submit(records, settings, studying.StudyRequest(corpus="tunes")), "A study needs"),
+        (lambda: study.submit(records, settings, study.StudyRequest(corpus="tunes")), "A study needs"),
     ):
         with pytest.raises(InputError, match=words):
             refused()

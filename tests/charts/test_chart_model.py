@@ -10,7 +10,7 @@ from pianoprint.charts.form import form_of
 from pianoprint.charts.model import ChartModel
 from pianoprint.charts.readers import read_charts
 from pianoprint.limits import DEFAULT_LIMITS
-from pianoprint.store.folder import ModelFolder
+from pianoprint.models.folder import ModelFolder
 from pianoprint.store.registry import SHIPPED
 
 EIGHT = "| Ebmaj7 | Cm7 | Fm7 | Bb7 | Gm7 C7 | Fm7 Bb7 | Eb6 | Fm7 Bb7 |"

@@ -16,10 +16,10 @@ from pianoprint.errors import InputError
 from pianoprint.limits import Limits
 from pianoprint.settings import Settings
 from pianoprint.store.registry import Registry
-from pianoprint_services.api.problems import RefusalError
-from pianoprint_services.bento.charts import MapCharts
 from pianoprint_services.cli import main
-from pianoprint_services.wire.remote import Remote
+from pianoprint_services.rpc.remote import Remote
+from pianoprint_services.runtime.problems import RefusalError
+from pianoprint_services.stages.charts import MapCharts
 
 ANALYSES = "/v1/charts/analyses"
 CHART = b"| Fm7 | Bb7 | Ebmaj7 | Cm7 | Fm7 | Bb7 | Eb6 | % |"

@@ -13,13 +13,13 @@ from pianoprint.charts.model import NETWORK, ChartModel
 from pianoprint.charts.readers import read_charts
 from pianoprint.errors import InputError
 from pianoprint.limits import DEFAULT_LIMITS
-from pianoprint.scorers.graphs import Graph
+from pianoprint.models.folder import ModelFolder
+from pianoprint.models.graphs import Graph
 from pianoprint.settings import Settings
-from pianoprint.store.folder import ModelFolder
 from pianoprint.store.registry import Registry
 from pianoprint_workers.charts import fitting
+from pianoprint_workers.charts.dataset import genre_of, prepare
 from pianoprint_workers.charts.folds import tunes
-from pianoprint_workers.charts.lessons import genre_of, prepare
 from pianoprint_workers.charts.network import PRESETS, ChartNetwork
 from pianoprint_workers.charts.training import Plan, masked, train_network
 from pianoprint_workers.recipes import find_recipe

@@ -4,7 +4,7 @@ import pytest
 
 from pianoprint.charts.readers import read_charts
 from pianoprint.limits import Limits
-from pianoprint.repeats import Marks, unfold
+from pianoprint.notation.repeats import Marks, unfold
 
 FIRST, BACK = Marks(endings=(1,), end_repeat=True), Marks(end_repeat=True)
 SECOND, OPEN_SECOND = Marks(endings=(2,), closes=True), Marks(endings=(2,))

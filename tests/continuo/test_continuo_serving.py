@@ -12,8 +12,8 @@ from click.testing import CliRunner
 
 import pianoprint
 from examples.make_continuo import score, take
-from pianoprint.corpus.family import family_at
 from pianoprint.errors import InputError
+from pianoprint.families.detection import family_at
 from pianoprint.limits import DEFAULT_LIMITS
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.writing import write_midi

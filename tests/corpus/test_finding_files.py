@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from pianoprint.errors import LimitError
-from pianoprint.files import find_midi, read_sources
+from pianoprint.io.files import find_midi, read_sources
 from pianoprint.limits import Limits
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pianoprint.errors import InputError
-from pianoprint.tables import TableWriter, parse_seconds, read_table
+from pianoprint.io.tables import TableWriter, parse_seconds, read_table
 
 COLUMNS = {"path": ["path", "file name"], "performer": ["performer", "pianist"], "start": ["start"]}
 CLEAN = 'id,path,performer,start\n007,a.mid,"Previn, André",1.5\n'

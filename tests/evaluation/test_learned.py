@@ -13,9 +13,9 @@ from synthetic import play
 from pianoprint.attribution.model import USAGE
 from pianoprint.evaluation.learned import LEARNED
 from pianoprint.evaluation.run import evaluate
+from pianoprint.models.folder import write_model
 from pianoprint.performance.writing import write_midi
 from pianoprint.settings import Settings
-from pianoprint.store.folder import write_model
 from pianoprint.store.registry import Registry
 from pianoprint_services.cli import main
 

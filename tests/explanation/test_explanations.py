@@ -20,13 +20,13 @@ from pianoprint.explanation.portrait import profile_of
 from pianoprint.explanation.shapes import alike, ratios
 from pianoprint.features.occurrences import key_of
 from pianoprint.features.usage import Usage
+from pianoprint.models.folder import write_model
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import Recording, read_recording
 from pianoprint.performance.writing import write_midi
 from pianoprint.scorers.rolls import RollScorer
 from pianoprint.settings import Settings
 from pianoprint.store.corpora import Corpora
-from pianoprint.store.folder import write_model
 from pianoprint.store.registry import Registry
 from pianoprint_services.cli import main
 

@@ -12,14 +12,15 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
+from pianoprint.archive.counts import take_census
+from pianoprint.archive.database import schema
+from pianoprint.archive.database.connection import MIGRATIONS, Database
+from pianoprint.archive.jobs import dispatch, workers
+from pianoprint.archive.jobs.leases import Leases
+from pianoprint.archive.jobs.records import Records, new_id
 from pianoprint.errors import InputError, NotFoundError
-from pianoprint.jobs import chores, roster, schema
-from pianoprint.jobs.census import take_census
-from pianoprint.jobs.database import MIGRATIONS, Database
-from pianoprint.jobs.leases import Leases
-from pianoprint.jobs.records import Records, new_id
 from pianoprint.settings import Settings
-from pianoprint_workers.queue.news import extend
+from pianoprint_workers.queue.runner_output import extend
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -57,7 +58,7 @@ def add(records, queue="cpu", **options):
 
 def test_processes_that_start_together_migrate_to_the_schema(settings, database):
     script = (
-        "import sys, alembic.command; from pianoprint.jobs.database import Database;"
+        "import sys, alembic.command; from pianoprint.archive.database.connection import Database;"
         "from pianoprint.settings import Settings; database = Database(Settings()); print(flush=True);"
         "sys.stdin.read()\nwith database.transaction(): pass"
     )
@@ -139,7 +140,7 @@ def test_message_is_sent_once_and_again_only_if_an_idle_worker_missed_it(databas
 
     def relayed(**options):
         sent = []
-        chores.relay(database, lambda *message: sent.append(message), shared=True, **options)
+        dispatch.relay(database, lambda *message: sent.append(message), shared=True, **options)
         return sent
 
     assert relayed(idle=[], patience=0) == [(cpu, "cpu"), (gpu, "gpu.torch")]
@@ -151,11 +152,11 @@ def test_message_is_sent_once_and_again_only_if_an_idle_worker_missed_it(databas
 def test_job_that_no_worker_can_take_says_why(database, records):
     plain, torch, gpu = add(records), add(records, torch=True), add(records, "gpu", torch=True)
     assert "No worker is running" in records.get(plain).notice
-    roster.sign_in(database, "small", ["cpu"], 60, True)
+    workers.sign_in(database, "small", ["cpu"], 60, True)
     assert records.get(plain).notice is None
     assert "has torch" in records.get(torch).notice
     assert "No GPU worker" in records.get(gpu).notice
-    roster.sign_in(database, "small", ["cpu"], 0, True)
+    workers.sign_in(database, "small", ["cpu"], 0, True)
     assert "No worker is running" in records.get(plain).notice
 
 

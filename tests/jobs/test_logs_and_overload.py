@@ -18,8 +18,8 @@ from sqlalchemy import create_engine
 from watching import until
 
 from deploy.local.processes import Component, environment, free_port
-from pianoprint.jobs.database import MIGRATIONS, Database
-from pianoprint.jobs.records import Records
+from pianoprint.archive.database.connection import MIGRATIONS, Database
+from pianoprint.archive.jobs.records import Records
 from pianoprint.settings import Settings
 from pianoprint_services.cli import main
 from pianoprint_workers.queue.probes import Pulses
@@ -30,7 +30,7 @@ with ZipFile(packed := io.BytesIO(), "w") as archive:
 ZIP = packed.getvalue()
 DIE_AFTER_ADDING = """
 import os
-from pianoprint.jobs.records import Records
+from pianoprint.archive.jobs.records import Records
 add = Records.add
 Records.add = lambda *given, **named: (add(*given, **named), os._exit(9))
 """

@@ -12,22 +12,22 @@ from zipfile import ZipFile
 import pytest
 from click.testing import CliRunner
 
-from pianoprint.batches.batch import BatchRequest
-from pianoprint.batches.schema import decisions
+from pianoprint.archive.batches.batch import BatchRequest
+from pianoprint.archive.batches.schema import decisions
+from pianoprint.archive.counts import chunks_left
+from pianoprint.archive.database.connection import Database
+from pianoprint.archive.database.schema import jobs
+from pianoprint.archive.jobs.job import RecordsError
+from pianoprint.archive.jobs.records import Records, new_id
 from pianoprint.catalogue.item import Decision
-from pianoprint.jobs.census import chunks_left
-from pianoprint.jobs.database import Database
-from pianoprint.jobs.job import RecordsError
-from pianoprint.jobs.records import Records, new_id
-from pianoprint.jobs.schema import jobs
+from pianoprint.io.disk import DiskFullError
 from pianoprint.settings import Settings
 from pianoprint.store.corpora import Corpora
-from pianoprint.store.disk import DiskFullError
 from pianoprint.store.quota import check_room, measure
 from pianoprint.store.registry import Registry
 from pianoprint_services.cli import main
-from pianoprint_workers.queue import batching
-from pianoprint_workers.retention import clear_out
+from pianoprint_workers.queue.retention import clear_out
+from pianoprint_workers.tasks import batch
 
 GIB, DAY = 2**30, 86400
 
@@ -135,10 +135,10 @@ def test_only_jobs_that_ended_and_were_last_reviewed_long_ago_expire(tmp_path, d
     )
     recent, waiting = job_of(database, "training", ended_days_ago=29), job_of(database, "training")
     with database.transaction() as (connection, _):
-        for batch, number, days in ((forgotten, 1, 31), (reviewed, 1, 29), (reviewed, 2, 35)):
+        for job, number, days in ((forgotten, 1, 31), (reviewed, 1, 29), (reviewed, 2, 35)):
             when = datetime.now(UTC) - timedelta(days)
             entry = Decision(action="rejected", performer=None, reviewer="a", time=when).model_dump_json()
-            connection.execute(decisions.insert().values(batch=batch, number=number, turn=1, entry=entry))
+            connection.execute(decisions.insert().values(batch=job, number=number, turn=1, entry=entry))
     going = [
         sized(tmp_path / f"studies/{study}/report.html"),
         sized(tmp_path / f"batches/{forgotten}/files.zip"),
@@ -173,7 +173,7 @@ def test_batch_whose_commit_was_lost_is_swept_and_no_other(tmp_path, database, p
     def submit():
         before = set(tmp_path.glob("batches/*/files.zip"))
         with suppress(RecordsError):
-            batching.submit(records, settings, BatchRequest(), io.BytesIO(packed))
+            batch.submit(records, settings, BatchRequest(), io.BytesIO(packed))
         [made] = set(tmp_path.glob("batches/*/files.zip")) - before
         return made
 

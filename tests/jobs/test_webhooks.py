@@ -12,17 +12,17 @@ from click.testing import CliRunner
 from standardwebhooks import Webhook, WebhookVerificationError
 from watching import Watched, until, upload
 
+from pianoprint.archive.database.connection import Database
+from pianoprint.archive.jobs.leases import Leases
+from pianoprint.archive.jobs.records import Records, new_id
+from pianoprint.archive.webhooks.addresses import check_address
+from pianoprint.archive.webhooks.endpoints import Endpoints
+from pianoprint.archive.webhooks.outbox import Outbox
+from pianoprint.archive.webhooks.schema import deliveries
 from pianoprint.errors import InputError
-from pianoprint.jobs.database import Database
-from pianoprint.jobs.leases import Leases
-from pianoprint.jobs.records import Records, new_id
 from pianoprint.settings import Settings
-from pianoprint.webhooks.addresses import check_address
-from pianoprint.webhooks.endpoints import Endpoints
-from pianoprint.webhooks.outbox import Outbox
-from pianoprint.webhooks.schema import deliveries
 from pianoprint_services.cli import main
-from pianoprint_workers import webhooks
+from pianoprint_workers.queue import webhooks
 
 URL, HOSTS = "https://catalogue.test/hook", ["catalogue.test"]  # only stored: no test sends to it
 

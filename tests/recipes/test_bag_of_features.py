@@ -5,15 +5,15 @@ from synthetic import play, write_corpus
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.errors import InputError
+from pianoprint.models.graphs import Graph
 from pianoprint.performance.recording import Recording
 from pianoprint.scorers.bag import BagCounter, BagScorer
-from pianoprint.scorers.graphs import Graph
 from pianoprint.settings import Settings
 from pianoprint.store.registry import Registry
-from pianoprint_workers.bag.classifiers import ForestSetting, LinearSetting
-from pianoprint_workers.bag.graph import bag_graph
-from pianoprint_workers.bag.matrix import Bag
-from pianoprint_workers.bag.search import search
+from pianoprint_workers.fitting.bag.classifiers import ForestSetting, LinearSetting
+from pianoprint_workers.fitting.bag.graph import bag_graph
+from pianoprint_workers.fitting.bag.matrix import Bag
+from pianoprint_workers.fitting.bag.search import search
 from pianoprint_workers.recipes import find_recipe
 from pianoprint_workers.recipes.run import Run
 

@@ -17,7 +17,7 @@ from pianoprint.scorers.multi_input import DOMAINS
 from pianoprint.settings import Settings
 from pianoprint.store.registry import Registry
 from pianoprint_workers.recipes import find_recipe, resnet
-from pianoprint_workers.recipes.material import Material
+from pianoprint_workers.recipes.dataset import Material
 from pianoprint_workers.recipes.run import Run
 
 COMPACT = {"network": "compact", "steps": 80, "batch": 12}

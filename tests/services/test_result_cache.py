@@ -8,7 +8,7 @@ from itertools import count
 import redis
 from playing import metric, noodling
 
-from pianoprint_services.cache import MemoryCache
+from pianoprint_services.runtime.cache import MemoryCache
 
 
 def lookup(server, midi, route="/v1/attributions", **query):

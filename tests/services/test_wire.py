@@ -24,23 +24,23 @@ from playing import metric, midi_of, noodling, refusal
 from starlette.requests import Request
 
 from deploy.local.processes import Component, free_port
-from pianoprint.access.caller import Caller
-from pianoprint.access.owner import read_owner_key
+from pianoprint.archive.access.caller import Caller
+from pianoprint.archive.access.owner import read_owner_key
 from pianoprint.errors import InputError
 from pianoprint.limits import Limits
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import Recording, read_recording
 from pianoprint.settings import SERVICES, Settings, read_settings
 from pianoprint.store.registry import Registry
-from pianoprint_services import lanes
 from pianoprint_services.api.backend import Backend
-from pianoprint_services.api.problems import RefusalError
-from pianoprint_services.api.queries import Span
-from pianoprint_services.bento.features import Describe
-from pianoprint_services.cache import RELEASE
-from pianoprint_services.wire.messages import Reply, WireError, pack_recording, split, unpack_recording
-from pianoprint_services.wire.remote import Service
-from pianoprint_services.wire.work import Answer
+from pianoprint_services.rpc.messages import Reply, WireError, pack_recording, split, unpack_recording
+from pianoprint_services.rpc.remote import Service
+from pianoprint_services.rpc.work import Answer
+from pianoprint_services.runtime import executors
+from pianoprint_services.runtime.cache import RELEASE
+from pianoprint_services.runtime.problems import RefusalError
+from pianoprint_services.runtime.queries import Span
+from pianoprint_services.stages.features import Describe
 
 TOKEN = "t0ken" * 8
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -111,7 +111,7 @@ def timeless(response):
 def test_answers_and_refusals_are_those_of_the_single_process(apart, server):
     midi, tatum = noodling("same"), {"performer": "art tatum"}
     large = midi_of((20 * i, 20 * i + 15, 40 + i * i % 47, 64) for i in range(50_000))
-    assert len(large) > lanes.LARGE_FILE
+    assert len(large) > executors.LARGE_FILE
     calls = [
         (200, "/v1/attributions", midi, {"start": 0.1, "end": 99.7, "top": 10**30}),
         (200, "/v1/attributions", midi, {"format": "csv"}),
@@ -325,10 +325,10 @@ def test_answer_is_cached_under_the_version_that_gave_it(tmp_path):
 
 
 def test_line_of_large_files_is_bounded_in_length_and_time(monkeypatch):
-    monkeypatch.setattr(lanes, "LONGEST_WAIT", 0.05)
+    monkeypatch.setattr(executors, "LONGEST_WAIT", 0.05)
 
     async def outcomes():
-        line, ended = lanes.Line(Settings(max_large_requests=2)), []
+        line, ended = executors.Line(Settings(max_large_requests=2)), []
 
         async def take(name, large=True):
             try:

@@ -10,13 +10,13 @@ import pytest
 
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.errors import InputError
+from pianoprint.models.folder import ModelFolder, write_model
+from pianoprint.models.graphs import Graph
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import read_recording
 from pianoprint.performance.writing import write_midi
-from pianoprint.scorers.graphs import Graph
-from pianoprint.store.folder import ModelFolder, write_model
 from pianoprint.store.registry import SHIPPED, Registry
-from pianoprint_services.lanes import run_cancellable
+from pianoprint_services.runtime.executors import run_cancellable
 
 BASE = ModelFolder.open(SHIPPED / "resnet")
 # Each is one operator, which ONNX Runtime cannot be asked to leave. `n` is 1, or 2,000 on long input.

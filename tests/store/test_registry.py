@@ -15,12 +15,12 @@ import pytest
 from click.testing import CliRunner
 
 from pianoprint.errors import InputError, NotFoundError
+from pianoprint.io.disk import DiskFullError
+from pianoprint.io.stored_names import check_name
 from pianoprint.limits import Limits
+from pianoprint.models.folder import ModelFolder, array_bytes, write_model
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.writing import write_midi
-from pianoprint.store.disk import DiskFullError
-from pianoprint.store.folder import ModelFolder, array_bytes, write_model
-from pianoprint.store.names import check_name
 from pianoprint.store.registry import SHIPPED, Registry
 from pianoprint_services.cli.corpora import corpora
 from pianoprint_services.cli.models import models

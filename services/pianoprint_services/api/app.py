@@ -7,13 +7,10 @@ from starlette.middleware import Middleware
 from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.types import ASGIApp
 
-from pianoprint_services.api import problems
 from pianoprint_services.api.description import complete
 from pianoprint_services.api.middleware.admission import Admission
-from pianoprint_services.api.middleware.guard import Guard
 from pianoprint_services.api.middleware.idempotency import Idempotency
 from pianoprint_services.api.middleware.linger import Linger
-from pianoprint_services.api.middleware.request_id import RequestId
 from pianoprint_services.api.middleware.traffic import CountTraffic
 from pianoprint_services.api.routes import (
     attributions,
@@ -36,7 +33,10 @@ from pianoprint_services.api.routes import (
     webhooks,
 )
 from pianoprint_services.api.scopes import check_scope
-from pianoprint_services.cache import RELEASE
+from pianoprint_services.runtime import problems
+from pianoprint_services.runtime.cache import RELEASE
+from pianoprint_services.runtime.guard import Guard
+from pianoprint_services.runtime.request_id import RequestId
 
 
 class Api(FastAPI):

@@ -11,23 +11,23 @@ from typing import TYPE_CHECKING
 from fastapi import Request, Response
 
 from pianoprint.attribution.model import PerformerModel
+from pianoprint.io.permissions import private_folder
 from pianoprint.settings import PREFIX, Settings
-from pianoprint.store.privacy import private_folder
 from pianoprint.store.registry import Registry
 from pianoprint_services.api.caller import caller_of
-from pianoprint_services.api.hangup import until_hangup
-from pianoprint_services.api.queries import Options, Span
-from pianoprint_services.api.uploads import Upload, Uploads
-from pianoprint_services.cache import Answers, cache_key
-from pianoprint_services.capacity import InHand
-from pianoprint_services.editions import Edition, Editions
-from pianoprint_services.lanes import LARGE_FILE
-from pianoprint_services.metrics import CACHE_LOOKUPS, STAGE_SECONDS, UPLOADS
-from pianoprint_services.wire.work import Answer, Listening, Lookup, Pipeline, Reading
+from pianoprint_services.rpc.work import Answer, Listening, Lookup, Pipeline, Reading
+from pianoprint_services.runtime.cache import Answers, cache_key
+from pianoprint_services.runtime.capacity import InHand
+from pianoprint_services.runtime.executors import LARGE_FILE
+from pianoprint_services.runtime.hangup import until_hangup
+from pianoprint_services.runtime.metrics import CACHE_LOOKUPS, STAGE_SECONDS, UPLOADS
+from pianoprint_services.runtime.model_versions import Edition, Editions
+from pianoprint_services.runtime.queries import Options, Span
+from pianoprint_services.runtime.uploads import Upload, Uploads
 
 if TYPE_CHECKING:
-    from pianoprint.jobs.database import Database
-    from pianoprint.jobs.records import Records
+    from pianoprint.archive.database.connection import Database
+    from pianoprint.archive.jobs.records import Records
 
 
 class Backend:
@@ -49,13 +49,13 @@ class Backend:
     @cached_property
     def database(self) -> Database:
         """Made on first use, off the event loop: SQLAlchemy's import would slow the server's start."""
-        from pianoprint.jobs.database import Database
+        from pianoprint.archive.database.connection import Database
 
         return Database(self.settings)
 
     @property
     def records(self) -> Records:
-        from pianoprint.jobs.records import Records
+        from pianoprint.archive.jobs.records import Records
 
         return Records(self.database)
 

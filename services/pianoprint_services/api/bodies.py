@@ -6,7 +6,7 @@ from fastapi import Request
 from pydantic import BaseModel, ValidationError
 
 from pianoprint.errors import InputError, LimitError
-from pianoprint_services.api.uploads import chunks
+from pianoprint_services.runtime.uploads import chunks
 
 LARGEST_BODY = 64 * 1024
 

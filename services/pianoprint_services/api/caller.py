@@ -2,7 +2,7 @@
 
 from starlette.requests import HTTPConnection
 
-from pianoprint.access.caller import Caller
+from pianoprint.archive.access.caller import Caller
 
 __all__ = ["Caller", "caller_of"]
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pianoprint.access.caller import SCOPES
-from pianoprint_services.api import problems
+from pianoprint.archive.access.caller import SCOPES
 from pianoprint_services.api.middleware import idempotency
 from pianoprint_services.api.middleware.admission import COOKIE
 from pianoprint_services.api.scopes import needed, open_locally
+from pianoprint_services.runtime import problems
 
 SCHEMES = {
     "key": {"type": "http", "scheme": "bearer", "description": "An API key, or the owner's."},

@@ -8,10 +8,10 @@ from pianoprint.catalogue.identifiers import FILE as PERFORMER_IDS
 from pianoprint.errors import InputError
 from pianoprint.store.registry import SHIPPED
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.api.problems import RefusalError
-from pianoprint_services.bento.charts import DEFAULT_CHART_MODEL
-from pianoprint_services.bento.models import DEFAULT_MODEL
-from pianoprint_services.editions import Editions
+from pianoprint_services.runtime.model_versions import Editions
+from pianoprint_services.runtime.problems import RefusalError
+from pianoprint_services.stages.charts import DEFAULT_CHART_MODEL
+from pianoprint_services.stages.models import DEFAULT_MODEL
 
 # Each route, with the model that it uses where the request names none.
 OPEN_LOCALLY: dict[str, str | None] = {

@@ -7,12 +7,12 @@ from functools import cache
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 
-from pianoprint.access.caller import NOBODY, SCOPES, Caller
+from pianoprint.archive.access.caller import NOBODY, SCOPES, Caller
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.caller import caller_of
 from pianoprint_services.api.keyless import OPEN_LOCALLY, check_nothing_stored
-from pianoprint_services.api.middleware.guard import PROBES
-from pianoprint_services.api.problems import RefusalError
+from pianoprint_services.runtime.guard import PROBES
+from pianoprint_services.runtime.problems import RefusalError
 
 Needed = tuple[str, ...]  # any one of them will do, and so will admin
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from pianoprint.jobs.job import Job
+from pianoprint.archive.jobs.job import Job
 from pianoprint.settings import Settings
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.bodies import Body, read_json
-from pianoprint_services.api.problems import RefusalError
-from pianoprint_services.capacity import InHand
+from pianoprint_services.runtime.capacity import InHand
+from pianoprint_services.runtime.problems import RefusalError
 
 if TYPE_CHECKING:
-    from pianoprint.jobs.records import Records
+    from pianoprint.archive.jobs.records import Records
 
 
 _SUBMISSIONS = InHand("submissions", retry_after=1)

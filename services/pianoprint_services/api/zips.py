@@ -10,10 +10,10 @@ from fastapi import Request
 
 from pianoprint.settings import Settings
 from pianoprint.store.quota import measure
-from pianoprint_services.api.hangup import until_hangup
-from pianoprint_services.api.uploads import Upload, writing
-from pianoprint_services.capacity import InHand
-from pianoprint_services.lanes import run_cancellable
+from pianoprint_services.runtime.capacity import InHand
+from pianoprint_services.runtime.executors import run_cancellable
+from pianoprint_services.runtime.hangup import until_hangup
+from pianoprint_services.runtime.uploads import Upload, writing
 
 # One zip is looked into at a time, which bounds memory and leaves the other threads to attribution.
 _ZIP_LANE = ThreadPoolExecutor(1, "zip")

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from pianoprint.errors import InputError
-from pianoprint.terminal import PlainFormatter, plain, plain_lines
+from pianoprint.io.terminal import PlainFormatter, plain, plain_lines
 from pianoprint_services.cli.attribute import attribute
 from pianoprint_services.cli.batches import batches
 from pianoprint_services.cli.charts import charts

@@ -27,7 +27,7 @@ from pianoprint_services.cli.progress import progress
 if TYPE_CHECKING:
     from pianoprint.attribution.answer import Ranked
     from pianoprint.attribution.model import PerformerModel
-    from pianoprint.collection import Result
+    from pianoprint.library.collection import Result
 
 RECORDS = ("marcxml", "pbcore", "linked-art")
 
@@ -62,7 +62,7 @@ def attribute(
     """
     if end is not None and end <= (start or 0):
         raise click.UsageError(f"--end, {end:g} s, must come after --start, {start or 0:g} s.")
-    from pianoprint.collection import attribute_paths
+    from pianoprint.library.collection import attribute_paths
 
     places = top or 5
     files = attribute_paths(paths, model=model, candidates=candidates, top=places, start=start, end=end)
@@ -123,7 +123,7 @@ def _json(result: Result) -> None:
 
 
 def _csv(places: int) -> Callable[[Result], None]:
-    from pianoprint.collection import row_header
+    from pianoprint.library.collection import row_header
 
     write = start_csv(row_header(places))
     return lambda result: write(result.as_row(places))

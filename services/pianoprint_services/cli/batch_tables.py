@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pianoprint_services.cli.output import remark, say, say_json, say_table, start_csv
 
 if TYPE_CHECKING:
-    from pianoprint.batches.batch import Batch
+    from pianoprint.archive.batches.batch import Batch
     from pianoprint.catalogue.item import Item
 
 ROW = ("row", "file", "finding", "label", "suggestion", "confidence", "same as", "decision", "remark", "note")
@@ -17,7 +17,7 @@ SHOWN = ("rows", "attributed", "failed", "no_file", "doubts", "same", "decided")
 
 
 def say_batches(found: Sequence[Batch], output_format: str) -> None:
-    from pianoprint.batches.batch import Counts
+    from pianoprint.archive.batches.batch import Counts
 
     if output_format == "json":
         for batch in found:

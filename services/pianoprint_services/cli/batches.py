@@ -21,8 +21,8 @@ from pianoprint_services.cli.records import say_records
 from pianoprint_services.cli.train import detach
 
 if TYPE_CHECKING:
-    from pianoprint.batches.batch import Only, Order
-    from pianoprint.batches.store import StoredBatch
+    from pianoprint.archive.batches.batch import Only, Order
+    from pianoprint.archive.batches.store import StoredBatch
 
 COLUMNS = {
     "file": "the files' names",
@@ -77,11 +77,11 @@ def run(
 
     A bad file fails its own row and the others go on; the exit status is then 1.
     """
-    from pianoprint.batches.batch import BatchRequest
-    from pianoprint.batches.store import StoredBatch
+    from pianoprint.archive.batches.batch import BatchRequest
+    from pianoprint.archive.batches.store import StoredBatch
     from pianoprint.corpus.report import printable
     from pianoprint_services.cli.following import work_here
-    from pianoprint_workers.queue.batching import submit
+    from pianoprint_workers.tasks.batch import submit
 
     records, database, settings = open_records()
     path = Path(catalogue).expanduser() if catalogue else None
@@ -115,7 +115,7 @@ def run(
 @options.output_format
 def list_batches(output_format: str) -> None:
     """List the batches, newest first, as `pianoprint batches` does."""
-    from pianoprint.batches import store
+    from pianoprint.archive.batches import store
 
     _, database, settings = open_records()
     say_batches(store.list_batches(database, settings, limit=1000), output_format)
@@ -159,7 +159,7 @@ def show(batch: str, only: Only | None, order: Order, limit: int, offset: int, o
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A new file to write.")
 def export(batch: str, form: str | None, records: Path | None, output: Path | None) -> None:
     """Write a batch's results in a format that a catalogue takes in."""
-    from pianoprint.batches.results import add_to_marc, export_batch
+    from pianoprint.archive.batches.results import add_to_marc, export_batch
 
     if records and form not in (None, "marcxml"):
         raise click.UsageError(f"--records takes MARCXML and writes it, so --format cannot be {form}.")
@@ -215,8 +215,8 @@ def decide(
     """Accept, reject or correct the suggestion for rows, keep their label, or only write a note."""
     from pydantic import ValidationError
 
-    from pianoprint.batches import review
-    from pianoprint.batches.batch import Ruling
+    from pianoprint.archive.batches import review
+    from pianoprint.archive.batches.batch import Ruling
     from pianoprint.corpus.report import printable
 
     stored, reviewer = _open(batch), printable(reviewer or getpass.getuser())
@@ -258,7 +258,7 @@ def _performers(names: Sequence[str], uris: Sequence[str]) -> dict[str, Any]:
 @options.output_format
 def history(batch: str, row: int, output_format: str) -> None:
     """List every decision and note on a row, the oldest first."""
-    from pianoprint.batches import review
+    from pianoprint.archive.batches import review
     from pianoprint.catalogue.item import Turn
 
     say_records(Turn, review.history(_open(batch), row), output_format, nested={"performers"})
@@ -271,7 +271,7 @@ def history(batch: str, row: int, output_format: str) -> None:
 @options.output_format
 def corpus(batch: str, name: str, replace: bool, output_format: str) -> None:
     """Keep the rows that are decided for one performer as a corpus to train on."""
-    from pianoprint.batches.reviewed_corpus import make_corpus
+    from pianoprint.archive.batches.reviewed_corpus import make_corpus
 
     made = make_corpus(_open(batch), name, replace=replace)
     if made.left_out:
@@ -285,7 +285,7 @@ def corpus(batch: str, name: str, replace: bool, output_format: str) -> None:
 @click.option("--yes", is_flag=True, help="Do not ask first, even if the batch holds decisions.")
 def delete(batch: str, files: bool, yes: bool) -> None:
     """Delete a batch: its copy of the files, its results and its decisions."""
-    from pianoprint.batches.store import reviewed_rows
+    from pianoprint.archive.batches.store import reviewed_rows
     from pianoprint_workers.queue.deletion import delete_job
 
     stored = _open(batch)
@@ -301,7 +301,7 @@ def delete(batch: str, files: bool, yes: bool) -> None:
 
 
 def _open(batch: str) -> StoredBatch:
-    from pianoprint.batches.store import StoredBatch
+    from pianoprint.archive.batches.store import StoredBatch
 
     _, database, settings = open_records()
     return StoredBatch(database, settings, batch)

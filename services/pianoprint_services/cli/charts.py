@@ -12,7 +12,7 @@ from pianoprint_services.cli import options
 from pianoprint_services.cli.output import remark, say, say_json, say_table, start_csv
 
 if TYPE_CHECKING:
-    from pianoprint.charts.collection import ChartResult
+    from pianoprint.library.charts import ChartResult
 
 COLUMNS = (
     *("file", "title", "year", "tonality", "form", "composer", "probability", "genre", "harmonic_style"),
@@ -35,7 +35,7 @@ def analyse(paths: tuple[str, ...], model: str, output_format: str) -> None:
 
     PATH is a file, a folder, a zip, an iReal Pro link in quotes, or - for standard input.
     """
-    from pianoprint.charts.collection import analyse_charts
+    from pianoprint.library.charts import analyse_charts
 
     results = analyse_charts(_given(paths), model=model)
     write = start_csv(COLUMNS) if output_format == "csv" else None

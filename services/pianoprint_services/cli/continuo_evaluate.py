@@ -213,10 +213,10 @@ def _say_griffs(takes: Takes, piece: str | None, wanted: str, window: float, out
 
 
 def _write(findings: Findings, report: Path | None, out: Path | None) -> None:
+    from pianoprint.io.disk import replace_file
+    from pianoprint.io.tables import TableWriter
     from pianoprint.reports.continuo import continuo_page
     from pianoprint.reports.continuo_tables import tables
-    from pianoprint.store.disk import replace_file
-    from pianoprint.tables import TableWriter
 
     page = continuo_page(findings)
     files = {report: page} if report else {}

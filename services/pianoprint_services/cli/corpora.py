@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pianoprint.store.families import FAMILIES
+from pianoprint.models.family import FAMILIES
 from pianoprint_services.cli import options
 from pianoprint_services.cli.output import plain, remark, say, say_json
 from pianoprint_services.cli.progress import progress
@@ -17,8 +17,8 @@ from pianoprint_services.cli.records import say_records
 
 if TYPE_CHECKING:
     from pianoprint.corpus.report import ImportReport
+    from pianoprint.models.family import Family
     from pianoprint.store.corpora import Corpora
-    from pianoprint.store.families import Family
 
 family_option = click.option(
     "--family",
@@ -69,7 +69,7 @@ def show(name: str, output_format: str) -> None:
 @options.output_format
 def check(corpus: Path, family: Family | None, output_format: str) -> None:
     """Find unreadable files, duplicates and performers with too little music. Nothing is kept."""
-    from pianoprint.corpus.family import report_on
+    from pianoprint.families.detection import report_on
     from pianoprint.settings import read_settings
 
     report = report_on(corpus, family, limits=read_settings(), progress=_counter())

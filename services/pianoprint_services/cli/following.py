@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from pianoprint.jobs.database import Database
-from pianoprint.jobs.job import ENDED, Job
-from pianoprint.jobs.leases import Leases
-from pianoprint.jobs.records import Records
+from pianoprint.archive.database.connection import Database
+from pianoprint.archive.jobs.job import ENDED, Job
+from pianoprint.archive.jobs.leases import Leases
+from pianoprint.archive.jobs.records import Records
 from pianoprint_services.cli.output import plain
 from pianoprint_services.cli.progress import LOG_SECONDS
 from pianoprint_workers.queue.attempt import Attempt, worker_name

@@ -12,9 +12,9 @@ from pianoprint_services.cli import options
 from pianoprint_services.cli.output import plain, remark, say, say_json, say_table, start_csv
 
 if TYPE_CHECKING:
-    from pianoprint.jobs.database import Database
-    from pianoprint.jobs.job import Job, State
-    from pianoprint.jobs.records import Records
+    from pianoprint.archive.database.connection import Database
+    from pianoprint.archive.jobs.job import Job, State
+    from pianoprint.archive.jobs.records import Records
     from pianoprint.settings import Settings
 
 STATES = click.Choice(["queued", "running", "succeeded", "failed", "cancelled"], case_sensitive=False)
@@ -126,15 +126,15 @@ def delete(job: str, yes: bool) -> None:
 @options.output_format
 def deletions(limit: int, output_format: str) -> None:
     """List who deleted which job or upload, newest first."""
-    from pianoprint.jobs.job import Deletion
+    from pianoprint.archive.jobs.job import Deletion
     from pianoprint_services.cli.records import say_records
 
     say_records(Deletion, open_records()[0].deletions(limit=limit), output_format)
 
 
 def open_records() -> tuple[Records, Database, Settings]:
-    from pianoprint.jobs.database import Database
-    from pianoprint.jobs.records import Records
+    from pianoprint.archive.database.connection import Database
+    from pianoprint.archive.jobs.records import Records
     from pianoprint.settings import read_settings
 
     settings = read_settings()
@@ -154,7 +154,7 @@ def conclude(job: Job, output_format: str) -> None:
 
 
 def say_jobs(found: Sequence[Job], output_format: str) -> None:
-    from pianoprint.jobs.job import JobSummary
+    from pianoprint.archive.jobs.job import JobSummary
 
     if output_format == "json":
         for job in found:

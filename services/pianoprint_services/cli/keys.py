@@ -11,7 +11,7 @@ from pianoprint_services.cli.output import remark, say, say_json
 from pianoprint_services.cli.records import say_records
 
 if TYPE_CHECKING:
-    from pianoprint.access.keys import Keys
+    from pianoprint.archive.access.keys import Keys
     from pianoprint.settings import Settings
 
 
@@ -39,8 +39,8 @@ def keys() -> None:
 )
 def add(name: str, scopes: tuple[str, ...], rate_limit: int | None) -> None:
     """Make a key and print it, this once. NAME is recorded with its holder's decisions."""
-    from pianoprint.access.caller import SCOPES
-    from pianoprint.access.key import KeyRequest
+    from pianoprint.archive.access.caller import SCOPES
+    from pianoprint.archive.access.key import KeyRequest
 
     named = ",".join(scopes).lower().replace(",", " ").split()
     if not named or not set(named) <= set(SCOPES):
@@ -59,7 +59,7 @@ def list_keys(output_format: str) -> None:
     """List the keys, without their secrets, as `pianoprint keys` does."""
     from pydantic import create_model
 
-    from pianoprint.access.key import Key
+    from pianoprint.archive.access.key import Key
 
     found = _keys().list()
     if output_format == "json":
@@ -92,7 +92,7 @@ def resume(names: tuple[str, ...]) -> None:
 @click.option("--renew", is_flag=True, help="Replace the key, which ends its sessions.")
 def owner(link: str | None, renew: bool) -> None:
     """Print the owner's key, which has every scope. It is made if there is none."""
-    from pianoprint.access.owner import make_owner_key, sign_in_link
+    from pianoprint.archive.access.owner import make_owner_key, sign_in_link
 
     settings = _settings()
     if settings.admin_key:
@@ -114,7 +114,7 @@ def reset(yes: bool) -> None:
 
 
 def _settings() -> Settings:
-    from pianoprint.access.restoring import suspend_restored_keys
+    from pianoprint.archive.access.restoring import suspend_restored_keys
     from pianoprint.settings import read_settings
 
     suspend_restored_keys(settings := read_settings())
@@ -122,8 +122,8 @@ def _settings() -> Settings:
 
 
 def _keys() -> Keys:
-    from pianoprint.access.keys import Keys
-    from pianoprint.jobs.database import Database
+    from pianoprint.archive.access.keys import Keys
+    from pianoprint.archive.database.connection import Database
 
     database = Database(_settings())
     click.get_current_context().call_on_close(database.close)

@@ -8,8 +8,8 @@ def migrate() -> None:
     """Create the database's tables, or bring them up to date."""
     from contextlib import closing
 
-    from pianoprint.jobs.database import Database
-    from pianoprint.jobs.schema import REVISION
+    from pianoprint.archive.database.connection import Database
+    from pianoprint.archive.database.schema import REVISION
     from pianoprint.settings import read_settings
 
     with closing(Database(read_settings())) as database, database.transaction():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pianoprint_services.cli.output import say, say_table
 
 if TYPE_CHECKING:
-    from pianoprint.store.manifest import ModelCard
+    from pianoprint.models.manifest import ModelCard
 
 
 def say_card(card: ModelCard) -> None:

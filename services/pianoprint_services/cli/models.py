@@ -25,7 +25,7 @@ def models() -> None:
 @options.output_format
 def list_models(output_format: str) -> None:
     """List the models, as `pianoprint models` does."""
-    from pianoprint.store.manifest import ModelSummary
+    from pianoprint.models.manifest import ModelSummary
 
     say_records(ModelSummary, _registry().summaries(), output_format)
 
@@ -87,7 +87,7 @@ def export(name: str, file: Path | None, version: str | None) -> None:
     """Save a model as a new zip, by default NAME-VERSION.zip."""
     import io
 
-    from pianoprint.store import disk
+    from pianoprint.io import disk
 
     if file and (file.exists() or not file.parent.is_dir()):
         raise click.BadParameter("name a new file in a folder that exists.", param_hint="FILE")

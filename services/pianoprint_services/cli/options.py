@@ -10,7 +10,7 @@ from pianoprint.errors import InputError
 def seconds(context: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
     if value is None:
         return None
-    from pianoprint.tables import parse_seconds
+    from pianoprint.io.tables import parse_seconds
 
     try:
         return parse_seconds(value)

@@ -8,8 +8,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from pianoprint.terminal import plain as plain
-from pianoprint.terminal import plain_lines
+from pianoprint.io.terminal import plain as plain
+from pianoprint.io.terminal import plain_lines
 
 Cells = Iterable[str | float | None]
 
@@ -40,7 +40,7 @@ def say_json(value: Mapping[str, Any]) -> None:
 
 def start_csv(header: Sequence[str]) -> Callable[[Cells], None]:
     """Print the header, and return what prints a row."""
-    from pianoprint.tables import TableWriter
+    from pianoprint.io.tables import TableWriter
 
     writer = TableWriter(sys.stdout, header)
     return lambda cells: writer.write(plain(cell) if isinstance(cell, str) else cell for cell in cells)

@@ -72,7 +72,7 @@ def study(corpus: str, out: Path, **given: Any) -> None:
     ):
         raise InputError(f'"{out / taken[0]}" exists, and no study made it. Choose another folder for --out.')
 
-    from pianoprint_workers.study.conducting import conduct
+    from pianoprint_workers.study.run import conduct
 
     with _remarking():
         contents = conduct(

@@ -14,7 +14,7 @@ from pianoprint_services.cli.output import remark, say, say_json, say_table, sta
 from pianoprint_services.cli.worker import QUEUES
 
 if TYPE_CHECKING:
-    from pianoprint.jobs.job import Queue
+    from pianoprint.archive.jobs.job import Queue
 
 model_name = click.option("--name", required=True, metavar="NAME", help="The name of the new model.")
 seed = click.option("--seed", type=int, help="Fixes the split and every random choice.  [default: 0]")
@@ -73,7 +73,7 @@ def run_training(
     output_format: str,
 ) -> None:
     from pianoprint_services.cli.following import follow, work_here
-    from pianoprint_workers.queue.training import TrainingRequest, check_torch, submit
+    from pianoprint_workers.tasks.training import TrainingRequest, check_torch, submit
 
     records, database, settings = open_records()
     path = Path(corpus).expanduser() if corpus and Path(corpus).expanduser().exists() else None
@@ -100,7 +100,7 @@ def run_training(
 @options.output_format
 def recipes(output_format: str) -> None:
     """List the ways to train a model, with their options."""
-    from pianoprint_workers.queue.training import recipe_summaries
+    from pianoprint_workers.tasks.training import recipe_summaries
 
     header = ("name", "description", "default", "needs_torch", "options", "family")
     write = start_csv(header) if output_format == "csv" else None

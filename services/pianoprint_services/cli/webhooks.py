@@ -12,8 +12,8 @@ from pianoprint_services.cli.output import remark, say, say_table
 from pianoprint_services.cli.records import say_records
 
 if TYPE_CHECKING:
-    from pianoprint.webhooks.endpoint import DeliveryState
-    from pianoprint.webhooks.endpoints import Endpoints
+    from pianoprint.archive.webhooks.endpoint import DeliveryState
+    from pianoprint.archive.webhooks.endpoints import Endpoints
 
 STATES = click.Choice(["pending", "delivered", "failed"], case_sensitive=False)
 
@@ -42,7 +42,7 @@ def add(url: str, output_format: str) -> None:
 @options.output_format
 def list_webhooks(output_format: str) -> None:
     """List the addresses, as `pianoprint webhooks` does."""
-    from pianoprint.webhooks.endpoint import Endpoint
+    from pianoprint.archive.webhooks.endpoint import Endpoint
 
     found = _endpoints().all()
     if output_format != "table":
@@ -68,12 +68,12 @@ def remove(webhook: str) -> None:
 @options.output_format
 def deliveries(webhook: str | None, state: DeliveryState | None, limit: int, output_format: str) -> None:
     """List what was sent or is owed, newest first: to one webhook, or to all."""
-    from pianoprint.webhooks.endpoint import Delivery
+    from pianoprint.archive.webhooks.endpoint import Delivery
 
     say_records(Delivery, _endpoints().deliveries(webhook, state=state, limit=limit), output_format)
 
 
 def _endpoints() -> Endpoints:
-    from pianoprint.webhooks.endpoints import Endpoints
+    from pianoprint.archive.webhooks.endpoints import Endpoints
 
     return Endpoints(open_records()[1])

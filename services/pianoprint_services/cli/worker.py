@@ -9,7 +9,7 @@ import click
 from pianoprint_services.cli.output import remark
 
 if TYPE_CHECKING:
-    from pianoprint.jobs.job import Queue
+    from pianoprint.archive.jobs.job import Queue
 
 QUEUES = click.Choice(["cpu", "gpu"], case_sensitive=False)
 

@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Floats, Ints
 from pianoprint.attribution.answer import Attribution, Input, ModelVersion, Ranked, Segment
-from pianoprint.attribution.calibration import FEWEST_NOTES, Floats, conditions
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.attribution.timeline import Stretches, mixed_reason, players_of
 from pianoprint.attribution.verdict import FEWEST_SECONDS, doubts, judge, sureness, too_short
 from pianoprint.errors import InputError
-from pianoprint.files import read_midi_bytes
+from pianoprint.io.files import read_midi_bytes
+from pianoprint.models.calibration import FEWEST_NOTES, conditions
 from pianoprint.names import find_performers
 from pianoprint.performance.recording import Recording, read_recording
 from pianoprint.settings import read_settings
@@ -94,7 +94,7 @@ def attribute_recording(
     )
 
 
-def shortlist_of(model: PerformerModel, candidates: Sequence[str]) -> NDArray[np.int64]:
+def shortlist_of(model: PerformerModel, candidates: Sequence[str]) -> Ints:
     """The candidates' places among the model's performers; everyone's, if there are no candidates."""
     asked = [candidates] if isinstance(candidates, str) else candidates
     return np.array(

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pianoprint.attribution.calibration import Floats, conditions
+from pianoprint.arrays import Floats, Ints
+from pianoprint.models.calibration import conditions
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers import Evidence, Hearer, Scorer, listen_and_score
@@ -24,7 +24,7 @@ class Hearing:
     evidence: Evidence
     start: Floats
     end: Floats
-    notes: NDArray[np.int64]
+    notes: Ints
     coarse: bool
 
     @classmethod
@@ -47,9 +47,7 @@ class Hearing:
         return evidence, conditions([self.notes[span].sum() for span in spans], self.coarse)
 
 
-def passages(
-    performance: Performance, seconds: float = SEGMENT_SECONDS
-) -> tuple[NDArray[np.int64], Floats, Floats]:
+def passages(performance: Performance, seconds: float = SEGMENT_SECONDS) -> tuple[Ints, Floats, Floats]:
     """The bounds among the notes, and each passage's start and end in seconds."""
     first = performance.onset[0]
     place = ((performance.onset - first + 3e-4) // seconds).astype(np.int64)

@@ -3,14 +3,14 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from pianoprint.attribution.high import proven_performers
+from pianoprint.models.folder import ModelFolder, damaged, running
+from pianoprint.models.high import proven_performers
 from pianoprint.scorers import load_scorer
-from pianoprint.store.folder import ModelFolder, damaged, running
 
 if TYPE_CHECKING:
-    from pianoprint.explanation.companions import Companions
     from pianoprint.explanation.profile import PerformerMap
     from pianoprint.features.usage import Usage
+    from pianoprint.scorers.companions import Companions
 
 USAGE, COMPANIONS = "usage.npz", "companions.npz"
 
@@ -39,7 +39,7 @@ class PerformerModel:
     @cached_property
     def companions(self) -> "Companions | None":
         """A classifier for each domain alone. Only explanations need them."""
-        from pianoprint.explanation.companions import Companions
+        from pianoprint.scorers.companions import Companions
 
         if not self.folder.has(COMPANIONS):
             return None

@@ -3,9 +3,8 @@
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats, Ints
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.attribution.verdict import Verdict, judge
@@ -42,7 +41,7 @@ def stretches(log_probabilities: Floats) -> list[slice]:
 
 
 def players_of(
-    model: PerformerModel, hearing: Hearing, log_probabilities: Floats, shortlist: NDArray[np.int64]
+    model: PerformerModel, hearing: Hearing, log_probabilities: Floats, shortlist: Ints
 ) -> Stretches:
     """Each player's stretch of a mixed tape, or nothing where one player explains it all."""
     spans = stretches(log_probabilities)

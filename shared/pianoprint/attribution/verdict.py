@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Floats, Ints
 from pianoprint.attribution.answer import Confidence
-from pianoprint.attribution.calibration import FEWEST_NOTES, Floats
-from pianoprint.attribution.high import UNPROVEN_CERTAINTY, withheld
 from pianoprint.attribution.model import PerformerModel
+from pianoprint.models.calibration import FEWEST_NOTES
+from pianoprint.models.high import UNPROVEN_CERTAINTY, withheld
 
 FEWEST_SECONDS = 5.0
 BRIEF_NOTES = 400  # under a minute of ordinary playing
@@ -18,7 +18,7 @@ CLOSE = 0.25  # the second's probability against the first's
 
 @dataclass(frozen=True)
 class Verdict:
-    order: NDArray[np.int64]  # the shortlist, best first
+    order: Ints  # the shortlist, best first
     probabilities: Floats  # in that order, among the shortlist
     overall: Floats  # of everyone that the model knows, in its order
     certainty: float
@@ -28,7 +28,7 @@ class Verdict:
 
 
 def judge(
-    model: PerformerModel, scores: Floats, cues: Floats, heard: Floats, shortlist: NDArray[np.int64]
+    model: PerformerModel, scores: Floats, cues: Floats, heard: Floats, shortlist: Ints
 ) -> list[Verdict]:
     """A verdict for each row of scores and cues."""
     orders = shortlist[np.argsort(-scores[:, shortlist], axis=1, kind="stable")]

@@ -11,9 +11,9 @@ from pianoprint.attribution.answer import Attribution
 from pianoprint.catalogue.headings import Heading, heading
 from pianoprint.catalogue.item import Decision, Item, Listed, NamedPerformer
 from pianoprint.catalogue.sheet import TITLES
+from pianoprint.io.paths import in_another_folder
+from pianoprint.io.tables import find_columns
 from pianoprint.names import find_performer, is_placeholder, name_key, names_in
-from pianoprint.paths import in_another_folder
-from pianoprint.tables import find_columns
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:pianoprint")

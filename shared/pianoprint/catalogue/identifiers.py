@@ -12,12 +12,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from pianoprint.catalogue.item import Listed
 from pianoprint.errors import InputError
+from pianoprint.io import disk
+from pianoprint.io.tables import read_table
 from pianoprint.names import name_key
-from pianoprint.store import disk
-from pianoprint.tables import read_table
 
 if TYPE_CHECKING:
-    from pianoprint.store.folder import ModelFolder
+    from pianoprint.models.folder import ModelFolder
 
 FILE = "performer-ids.json"
 LARGEST_TABLE = 8 * 2**20  # bytes: some 100,000 names

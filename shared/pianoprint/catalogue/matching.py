@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pianoprint.catalogue.item import Item
 from pianoprint.catalogue.sheet import Sheet
-from pianoprint.paths import find_files
+from pianoprint.io.paths import find_files
 
 
 def match_files(sheet: Sheet | None, files: Sequence[str]) -> list[Item]:

@@ -7,8 +7,8 @@ from pianoprint.catalogue.identifiers import as_uri
 from pianoprint.catalogue.item import Listed
 from pianoprint.corpus import listing
 from pianoprint.errors import InputError, LimitError
+from pianoprint.io.tables import Table, heading_key, read_table
 from pianoprint.names import names_in
-from pianoprint.tables import Table, heading_key, read_table
 
 OURS = "pianoprint_"  # begins the heading of each column that an export appends
 

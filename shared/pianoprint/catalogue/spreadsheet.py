@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pianoprint.catalogue.credit import Credit, timestamp
 from pianoprint.catalogue.sheet import OURS
-from pianoprint.collection import Result, row_header
-from pianoprint.tables import TableWriter
+from pianoprint.io.tables import TableWriter
+from pianoprint.library.collection import Result, row_header
 
 _FIRST = ["row", "status", "performer", "uri", "basis", "audit", "audit_reason", "attention", "same_as"]
 _REVIEW = ["attributed", "decision", "reviewer", "decided", "note", "rejected"]

@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from pianoprint.arrays import Floats
 from pianoprint.attribution.answer import ModelVersion
 from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.charts.answer import Analysis
 from pianoprint.charts.atlas import Atlas, atlas_of
 from pianoprint.charts.chart import Chart
-from pianoprint.charts.contrafacts import SAME_CHANGES, SAME_TUNE, Floats, resemblance
+from pianoprint.charts.contrafacts import SAME_CHANGES, SAME_TUNE, resemblance
 from pianoprint.charts.form import form_of
 from pianoprint.charts.model import ChartModel, Predictions
 from pianoprint.charts.neighbours import compare
 from pianoprint.charts.titles import title_key
-from pianoprint.store.folder import running
+from pianoprint.models.folder import running
 
 BATCH = 32  # charts held at once, however long the playlist
 NEAREST = 5

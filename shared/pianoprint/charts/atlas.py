@@ -9,13 +9,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Floats
 from pianoprint.attribution.answer import ModelVersion
 from pianoprint.charts.answer import Maps, Relative, Standard
-from pianoprint.charts.contrafacts import Floats, Prints
+from pianoprint.charts.contrafacts import Prints
 from pianoprint.charts.model import ChartModel
 from pianoprint.charts.titles import title_key
 from pianoprint.errors import InputError
-from pianoprint.store.folder import ModelFolder, array_bytes, running
+from pianoprint.models.folder import ModelFolder, array_bytes, running
 
 FORMAT_VERSION = 1
 INDEX, ARRAYS = "atlas.json", "atlas.npz"

@@ -9,12 +9,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Floats, Ints
 from pianoprint.charts.chart import Chart, Chord
-
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 FAMILIES = 7
 MAJOR, MINOR_SEVENTH, MINOR, DOMINANT, HALF_DIMINISHED, DIMINISHED, SUSPENDED = range(FAMILIES)

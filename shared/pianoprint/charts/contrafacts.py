@@ -13,6 +13,7 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Floats
 from pianoprint.charts.changes import SILENCE
 from pianoprint.charts.chart import Bar, Chart
 
@@ -28,7 +29,6 @@ _PRELUDES = {"intro", "verse"}
 _THIRDS, _DOMINANT = 1 << 3 | 1 << 4, 1 << 4 | 1 << 10
 _ROTATIONS = (np.arange(12) - np.arange(12)[:, None]) % 12
 
-Floats = NDArray[np.float32]
 Prints = NDArray[np.uint64]
 
 

@@ -16,9 +16,9 @@ from pianoprint.charts.readers import MAX_BARS_IN_ALL, MAX_CHORDS_IN_ALL, is_cha
 from pianoprint.charts.titles import title_key
 from pianoprint.corpus.report import ImportReport, Unreadable, label, printable
 from pianoprint.errors import InputError, LimitError
-from pianoprint.files import Source, is_litter
+from pianoprint.io.files import Source, is_litter
+from pianoprint.io.tables import Row, check_rows_in_all, read_table
 from pianoprint.limits import Limits
-from pianoprint.tables import Row, check_rows_in_all, read_table
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 NAMING = {

@@ -7,9 +7,9 @@ from pathlib import Path
 from pianoprint.charts.chart import Chart
 from pianoprint.charts.readers import CHART_SUFFIXES, is_chart_file, read_charts
 from pianoprint.errors import InputError, LimitError
-from pianoprint.files import Source, as_input_error, files_under, members_of
+from pianoprint.io.files import Source, as_input_error, files_under, members_of
+from pianoprint.io.zips import open_zip, read_member
 from pianoprint.limits import Limits
-from pianoprint.zips import open_zip, read_member
 
 
 def charts_at(path: Path, *, limits: Limits) -> Iterator[tuple[str, Chart | InputError]]:

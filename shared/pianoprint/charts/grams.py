@@ -1,12 +1,12 @@
 """What a chart is made of: short progressions, and a profile of habits. Neither reads the sections."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pianoprint.charts.changes import DOMINANT, FAMILIES, Changes, Floats, Ints
+from pianoprint.arrays import Floats, Ints
+from pianoprint.charts.changes import DOMINANT, FAMILIES, Changes
 from pianoprint.charts.chart import Key
 
-Codes = NDArray[np.int64]
+Codes = Ints
 KIND_SHIFT = 56  # a gram's code has its kind above this bit
 # In the order of `kinds` in `grams`. Grams that keep a chord's colour or length tell most.
 KIND_WEIGHTS = np.array([1, 1, 1, 1, 0.4, 1, 1, 1, 1, 1, 2, 2, 2, 1, 2, 0.4, 0.4, 0.4, 0.4, 1, 1])

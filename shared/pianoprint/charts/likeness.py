@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pianoprint.charts.changes import Changes, Floats, Ints
+from pianoprint.arrays import Floats, Ints
+from pianoprint.charts.changes import Changes
 from pianoprint.charts.chart import Key
 from pianoprint.charts.grams import KIND_SHIFT, KIND_WEIGHTS, Codes, grams, profile
 

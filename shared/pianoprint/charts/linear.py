@@ -6,10 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from pianoprint.charts.changes import Changes, Floats
+from pianoprint.arrays import Floats
+from pianoprint.charts.changes import Changes
 from pianoprint.charts.likeness import Likeness
 from pianoprint.charts.tonality import KEYS, KeyFinder
-from pianoprint.store.folder import Arrays
+from pianoprint.models.folder import Arrays
 
 
 def median_year(later: Floats, years: Floats) -> float:

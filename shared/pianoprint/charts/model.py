@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from pianoprint.charts.changes import Changes, Floats
+from pianoprint.arrays import Floats
+from pianoprint.charts.changes import Changes
 from pianoprint.charts.chart import Chart
 from pianoprint.charts.linear import LinearHeads
 from pianoprint.charts.tokens import tokens
 from pianoprint.charts.tonality import transposed_keys
-from pianoprint.scorers.graphs import Graph
-from pianoprint.store.folder import ModelFolder, running
+from pianoprint.models.folder import ModelFolder, running
+from pianoprint.models.graphs import Graph
 
 HEADS = ("composer", "year", "form", "tonality", "genre", "harmonic_style")
 DESCRIPTOR = 64
@@ -77,7 +78,7 @@ class ChartModel:
 
 def predict(charts: Sequence[Chart], layout: Layout, network: Graph, linear: LinearHeads) -> Predictions:
     """Chart by chart, so that no answer depends on its neighbours, even in its last digit."""
-    said = {head: np.empty((len(charts), count)) for head, count in layout.outputs.items()}
+    said: dict[str, Floats] = {head: np.empty((len(charts), count)) for head, count in layout.outputs.items()}
     descriptors = {head: np.empty((len(charts), DESCRIPTOR), np.float32) for head in said}
     for row, chart in enumerate(charts):
         changes = Changes.of(chart)

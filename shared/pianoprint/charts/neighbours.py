@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pianoprint.arrays import Floats
 from pianoprint.charts.atlas import BLEND, Atlas
-from pianoprint.charts.contrafacts import Floats
 from pianoprint.charts.model import Predictions
 from pianoprint.charts.tonality import KEYS
 

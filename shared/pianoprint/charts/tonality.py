@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Floats, Ints
 from pianoprint.charts.changes import (
     DOMINANT,
     FAMILIES,
@@ -15,8 +16,6 @@ from pianoprint.charts.changes import (
     MINOR_SEVENTH,
     SUSPENDED,
     Changes,
-    Floats,
-    Ints,
 )
 from pianoprint.charts.chart import Key
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.continuo.assignment import TOGETHER, assign
 from pianoprint.continuo.take import BassLine, Take
 from pianoprint.continuo.warping import REWARD, Keys, Path, warp
@@ -61,11 +62,11 @@ def _other_piece(why: str) -> InputError:
 
 
 def _low_notes_placed(
-    pitch: NDArray[np.int64],
+    pitch: Ints,
     keys: Keys,
-    played: NDArray[np.int64],
+    played: Ints,
     times: NDArray[np.float64],
-    owner: NDArray[np.int64],
+    owner: Ints,
 ) -> NDArray[np.bool_]:
     """For each note that sounds as the take's own bass, whether it comes with a written one or repeats it."""
     notes, found = keys.performance, played[played >= 0]
@@ -109,7 +110,7 @@ def _likely_shifts(bass: BassLine, keys: Keys) -> list[int]:
     return list(dict.fromkeys([(ranked[0] + 6) % 12 - 6, *ranked, 0]))
 
 
-def _steps(pitch: NDArray[np.int64]) -> NDArray[np.float64]:
+def _steps(pitch: Ints) -> NDArray[np.float64]:
     """The root of how often each pitch is left by each interval class, and in a last column, at all."""
     counts = np.zeros((128, 13))
     np.add.at(counts, (pitch[:-1], np.diff(pitch) % 12), 1)
@@ -139,7 +140,7 @@ def _fit(bass: BassLine, keys: Keys, shift: int, path: Path) -> float:
     return float(gain / (REWARD * due) * min(1, explained / 0.7))
 
 
-def _luck(keys: Keys, notes: NDArray[np.int64]) -> float:
+def _luck(keys: Keys, notes: Ints) -> float:
     """The nats that each bass note found owes to chance: among enough keys, any short line can be picked out.
 
     Its rivals are the keys under it, and those that are the lowest sounding within the bass's compass.
@@ -154,7 +155,7 @@ def _luck(keys: Keys, notes: NDArray[np.int64]) -> float:
     return float(np.log(max(choice, 1)) + np.log(max(crowding, 1)))
 
 
-def _skipped(bass: BassLine, played: NDArray[np.int64]) -> NDArray[np.bool_]:
+def _skipped(bass: BassLine, played: Ints) -> NDArray[np.bool_]:
     """The bass notes in repeats that were not taken."""
     skipped = np.zeros(len(bass), dtype=np.bool_)
     for start, stop in bass.repeats:
@@ -163,7 +164,7 @@ def _skipped(bass: BassLine, played: NDArray[np.int64]) -> NDArray[np.bool_]:
 
 
 def _times(
-    bass: BassLine, keys: Keys, shift: int, played: NDArray[np.int64], skipped: NDArray[np.bool_]
+    bass: BassLine, keys: Keys, shift: int, played: Ints, skipped: NDArray[np.bool_]
 ) -> NDArray[np.float64]:
     """When each bass note came, or its chord came without it. NaN in a passage that was left out."""
     steps = np.diff(bass.beat, append=bass.beat[-1] + 1) * ~skipped
@@ -201,9 +202,7 @@ def _times(
     return times
 
 
-def _with_slips(
-    pitch: NDArray[np.int64], keys: Keys, found: NDArray[np.int64], times: NDArray[np.float64]
-) -> NDArray[np.int64]:
+def _with_slips(pitch: Ints, keys: Keys, found: Ints, times: NDArray[np.float64]) -> Ints:
     """A neighbouring key at the bottom of its chord stands for a missing bass note."""
     played, performance = found.copy(), keys.performance
     following = np.minimum.accumulate(np.where(found >= 0, found, len(performance))[::-1])[::-1]

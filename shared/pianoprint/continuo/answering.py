@@ -20,7 +20,7 @@ from pianoprint.continuo.matches import read_match
 from pianoprint.continuo.scores import read_score
 from pianoprint.continuo.take import Take
 from pianoprint.errors import InputError
-from pianoprint.files import as_input_error, read_midi_bytes
+from pianoprint.io.files import as_input_error, read_midi_bytes
 from pianoprint.limits import Limits
 from pianoprint.performance.midi import read_midi
 from pianoprint.settings import read_settings

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.performance.notes import Performance
 
 TOGETHER = 0.05  # seconds: notes that are meant as one chord
@@ -11,9 +12,7 @@ _LEAD_SHARE = 0.45  # and the share of the time since the bass note before
 _MOST_LEADING = 10  # fingers
 
 
-def assign(
-    performance: Performance, times: NDArray[np.float64], played: NDArray[np.int64]
-) -> NDArray[np.int64]:
+def assign(performance: Performance, times: NDArray[np.float64], played: Ints) -> Ints:
     """The owner of each played note. `times` has one for each bass note, or NaN if it is to own nothing.
 
     A bass note owns everything from its chord's first note up to the next one's.

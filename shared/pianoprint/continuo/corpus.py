@@ -19,7 +19,7 @@ from pianoprint.continuo.take import BassLine, Take
 from pianoprint.corpus.duplicates import connect
 from pianoprint.corpus.report import label
 from pianoprint.errors import InputError
-from pianoprint.files import Source, as_input_error, read_sources
+from pianoprint.io.files import Source, as_input_error, read_sources
 from pianoprint.limits import Limits
 from pianoprint.names import name_key
 from pianoprint.performance.midi import read_midi

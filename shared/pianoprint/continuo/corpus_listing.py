@@ -11,11 +11,11 @@ from pathlib import Path, PurePosixPath
 from pianoprint.continuo.scores import SCORE_SUFFIXES
 from pianoprint.corpus.report import label, printable
 from pianoprint.errors import InputError
-from pianoprint.files import Source, files_under, is_midi, members_of, read_sources
+from pianoprint.io.files import Source, files_under, is_midi, members_of, read_sources
+from pianoprint.io.tables import Row, check_rows_in_all, read_table
+from pianoprint.io.zips import member_name, open_zip
 from pianoprint.limits import Limits
 from pianoprint.names import name_key
-from pianoprint.tables import Row, check_rows_in_all, read_table
-from pianoprint.zips import member_name, open_zip
 
 MATCH = ".match"
 TABLE_SUFFIXES = (".csv", ".tsv")

@@ -5,8 +5,8 @@ a griff's vectors by "|", and the griffs of an n-gram by "#": "0_12_16|19#0_15".
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.continuo.take import Take
 from pianoprint.errors import InputError
 
@@ -53,7 +53,7 @@ def placed_tokens(take: Take, representation: str, *, window: float = WINDOW) ->
     return [(run[0][0], run[-1][0], "#".join(griff for _, griff in run)) for run in runs]
 
 
-def _intervals(take: Take) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _intervals(take: Take) -> tuple[Ints, Ints]:
     """The assigned notes in order of onset, and their semitones above the written bass."""
     notes = np.argsort(take.performance.onset, kind="stable")
     notes = notes[take.owner[notes] >= 0]

@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.continuo.assignment import assign
 from pianoprint.continuo.scores import STEPS
 from pianoprint.continuo.take import BassLine, Take
@@ -204,8 +204,8 @@ def _counterparts(bass: BassLine, line: list[_Written]) -> dict[int, _Written]:
 
 
 def _owners(
-    performance: Performance, played: NDArray[np.int64], found: dict[int, _Written], written: list[_Written]
-) -> NDArray[np.int64]:
+    performance: Performance, played: Ints, found: dict[int, _Written], written: list[_Written]
+) -> Ints:
     """A matched note belongs to the bass note that it is written over, and any other goes by its time."""
     owner = assign(performance, np.where(played >= 0, performance.onset[played], np.nan), played)
     rows = sorted(found)

@@ -6,21 +6,20 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from pianoprint.arrays import Floats, Ints
 from pianoprint.attribution.answer import Confidence
 from pianoprint.continuo.griffs import tokens
 from pianoprint.continuo.take import BassLine, Take
 from pianoprint.continuo.touch import touch_of
-from pianoprint.store.folder import ModelFolder, running
+from pianoprint.models.folder import ModelFolder, running
 
 LAYOUT = "players.json"
 BAGS = ("intervals", "griffs", "bigrams")
 SAME_PIECE = 0.8  # the share of four-step runs that two bass lines have in common; editions differ a little
 FURTHEST = 4.0  # standard deviations, so that one odd measure cannot decide
 
-Floats = NDArray[np.float64]
 Case = Literal["known-piece", "new-piece"]
 Runs = frozenset[tuple[int, ...]]
 
@@ -55,7 +54,7 @@ class Head:
     weights: Floats  # (features, players)
     bias: Floats  # (players,)
 
-    def standardised(self, features: Floats, piece: int | NDArray[np.int64]) -> Floats:
+    def standardised(self, features: Floats, piece: int | Ints) -> Floats:
         """A measure that a take does not allow, such as the spread of no chords, counts as average."""
         apart = np.nan_to_num((features - self.centre[piece]) / self.spread[piece])
         return np.asarray(np.clip(apart, -FURTHEST, FURTHEST))

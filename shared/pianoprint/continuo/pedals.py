@@ -4,15 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Floats
 from pianoprint.limits import Limits
 from pianoprint.performance.clock import Clock
 from pianoprint.performance.container import open_container
 from pianoprint.performance.events import CONTROL, keeping, read_events
 from pianoprint.performance.scanning import TEMPO, Scanner
-
-Floats = NDArray[np.float64]
 
 SUSTAIN, SOFT = 64, 67  # MIDI controllers
 _KEPT = keeping(controllers=[SUSTAIN, SOFT])

@@ -12,8 +12,8 @@ from pianoprint.continuo.scores_midi import midi_bass
 from pianoprint.continuo.take import BassLine
 from pianoprint.errors import InputError, LimitError
 from pianoprint.limits import DEFAULT_LIMITS, Limits
-from pianoprint.musicxml import FINEST, Measure, Score, marks_of, number_of, text_of, with_score
-from pianoprint.repeats import Marks, unfold
+from pianoprint.notation.musicxml import FINEST, Measure, Score, marks_of, number_of, text_of, with_score
+from pianoprint.notation.repeats import Marks, unfold
 
 MAX_NOTES = 100_000  # of the lowest staff, with the repeats played
 _MIDI_SUFFIXES = (".mid", ".midi")

@@ -12,7 +12,7 @@ from pianoprint.continuo.corpus import LabelledTake, read_takes
 from pianoprint.continuo.corpus_listing import MATCH, TABLE_SUFFIXES, Listing, is_corpus_file
 from pianoprint.corpus.report import Holding, ImportReport, Unreadable, label, printable
 from pianoprint.errors import InputError
-from pianoprint.files import is_midi, read_sources
+from pianoprint.io.files import is_midi, read_sources
 from pianoprint.limits import Limits
 
 FEWEST_TAKES = 2  # of a player: one to learn from, and one to be tested on

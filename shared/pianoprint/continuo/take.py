@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.performance.notes import Performance
 
 
@@ -15,7 +16,7 @@ class BassLine:
     ids: tuple[str, ...]  # the score's own; a note that is played twice has the same id both times
     beat: NDArray[np.float64]  # quarter notes from the first bar's start
     length: NDArray[np.float64]  # quarter notes
-    pitch: NDArray[np.int64]
+    pitch: Ints
     bar: tuple[str, ...]  # as the score numbers it; empty strings for a MIDI score
     repeats: tuple[tuple[int, int], ...] = ()  # the (start, stop) of each run of notes that may be skipped
 
@@ -27,8 +28,8 @@ class BassLine:
 class Take:
     bass: BassLine
     performance: Performance  # at the pitch that it was played
-    owner: NDArray[np.int64]  # for each played note, the bass note that it belongs to
-    played: NDArray[np.int64]  # for each bass note, the played note that sounds it, or -1
+    owner: Ints  # for each played note, the bass note that it belongs to
+    played: Ints  # for each bass note, the played note that sounds it, or -1
     transposition: int = 0  # semitones from the score up to the performance
     warnings: tuple[str, ...] = ()
     surplus: bool = False  # much of what was played has no bass note of its own in the score

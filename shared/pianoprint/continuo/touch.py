@@ -8,12 +8,10 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Floats, Ints
 from pianoprint.continuo.pedals import Pedals
 from pianoprint.continuo.take import Take
-
-Floats = NDArray[np.float64]
 
 CHORD = 0.15  # seconds either side of the bass within which a note is struck with it, however spread
 CHORD_SHARE = 0.4  # of the time to the next bass note, so that a fast passing note is no part of the chord
@@ -53,7 +51,7 @@ def touch_by_note(take: Take) -> Floats:
     highest = np.diff(take.owner[chord], append=-1) != 0
     parts = (take.played[sounded], chord[highest], chord[~highest], upper[~struck])
 
-    def mean(values: Floats, part: NDArray[np.int64]) -> Floats:
+    def mean(values: Floats, part: Ints) -> Floats:
         sizes = np.bincount(take.owner[part], minlength=count)
         return np.bincount(take.owner[part], values[part], count) / np.where(sizes, sizes, np.nan)
 

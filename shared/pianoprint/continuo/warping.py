@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.continuo.assignment import TOGETHER
 from pianoprint.continuo.take import BassLine
@@ -43,7 +44,7 @@ Beam = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Path:
-    played: NDArray[np.int64]  # for each bass note, or -1
+    played: Ints  # for each bass note, or -1
     cost: float
 
 
@@ -64,9 +65,9 @@ class Keys:
             self.bottom[step:] &= ~((together | (performance.offset[:-step] > middle[step:])) & (rise > 0))
             self.bottom[:-step] &= ~(together & (rise < 0))
         self._named = [np.flatnonzero(pitch % 12 == name) for name in range(12)]
-        self._known: dict[int, tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.float64]]] = {}
+        self._known: dict[int, tuple[Ints, NDArray[np.float64], NDArray[np.float64]]] = {}
 
-    def sounding(self, pitch: int) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.float64]]:
+    def sounding(self, pitch: int) -> tuple[Ints, NDArray[np.float64], NDArray[np.float64]]:
         """The notes that could stand for this pitch, their onsets and their costs."""
         if pitch not in self._known:
             notes = self._named[pitch % 12]
@@ -82,15 +83,15 @@ class _Trail:
     """Every match that a path has made, each pointing to the one before."""
 
     def __init__(self) -> None:
-        self._steps: list[tuple[int, int, NDArray[np.int64], NDArray[np.int64]]] = []
+        self._steps: list[tuple[int, int, Ints, Ints]] = []
         self._size = 0
 
-    def add(self, row: int, notes: NDArray[np.int64], before: NDArray[np.float64]) -> NDArray[np.int64]:
+    def add(self, row: int, notes: Ints, before: NDArray[np.float64]) -> Ints:
         self._steps.append((row, self._size, notes, before.astype(np.int64)))
         self._size += len(notes)
         return np.arange(self._size - len(notes), self._size)
 
-    def back_from(self, node: int, rows: int) -> NDArray[np.int64]:
+    def back_from(self, node: int, rows: int) -> Ints:
         played = np.full(rows, -1)
         for row, first, notes, before in reversed(self._steps):
             if node >= first:
@@ -144,7 +145,7 @@ def warp(bass: BassLine, keys: Keys, shift: int) -> Path:
 
 def _advance(
     beam: Beam, beat: float, times: NDArray[np.float64], costs: NDArray[np.float64]
-) -> tuple[Beam, NDArray[np.int64]]:
+) -> tuple[Beam, Ints]:
     """The best path into each key that can sound this bass note, and the key's place in `times`."""
     if not len(times):
         return beam[:, :0].copy(), np.zeros(0, dtype=np.int64)
@@ -174,7 +175,7 @@ def _advance(
 
 def _leaps(
     summits: Beam, row: int, times: NDArray[np.float64], costs: NDArray[np.float64]
-) -> tuple[Beam, NDArray[np.int64]]:
+) -> tuple[Beam, Ints]:
     """Paths that pick up at this bass note: anywhere after the first summit, or straight after another."""
     source = np.concatenate((np.zeros(_LEAP_REACH - 1, dtype=np.int64), np.arange(summits.shape[1])))
     passed = np.maximum(_LEAP_REACH - 1 - np.arange(len(source)), 0)

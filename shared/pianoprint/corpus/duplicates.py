@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Floats, Ints
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
 
@@ -28,8 +29,6 @@ FEWEST_NOTES = 40
 SHORT_AGREEMENT, AGREEMENT = 0.9, 0.6
 MOST_DRIFT = 0.01  # between two transfers of one tape
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
 Table = NDArray[np.void]
 # A key holds a run's intervals, then its length in milliseconds. The owner is its performance's number.
 RUNS = np.dtype([("key", "<i8"), ("time", "<f4"), ("pitch", "i1"), ("owner", "<i4")])

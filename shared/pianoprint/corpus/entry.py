@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pianoprint.files import Source
+from pianoprint.io.files import Source
 
 
 @dataclass(frozen=True)

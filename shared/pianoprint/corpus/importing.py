@@ -25,7 +25,7 @@ from pianoprint.corpus.report import (
 )
 from pianoprint.corpus.splits import is_held_out
 from pianoprint.errors import InputError, LimitError
-from pianoprint.files import read_sources
+from pianoprint.io.files import read_sources
 from pianoprint.limits import Limits
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import read_recording

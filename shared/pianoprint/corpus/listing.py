@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 from pianoprint.corpus.entry import Entry, keyword
 from pianoprint.corpus.trees import Tree
 from pianoprint.errors import InputError
-from pianoprint.tables import Row, Table, read_table
+from pianoprint.io.tables import Row, Table, read_table
 
 COLUMNS = {
     "path": ["path", "file", "filename", "filepath", "midi", "midi file", "midi path", "midi filename"],

@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from pianoprint.corpus.layouts import survey
 from pianoprint.corpus.report import Unreadable, printable
 from pianoprint.errors import InputError
-from pianoprint.files import as_input_error, is_litter, read_midi_bytes
+from pianoprint.io.files import as_input_error, is_litter, read_midi_bytes
 from pianoprint.limits import Limits
 
 

@@ -10,8 +10,8 @@ from pianoprint.corpus.listing import COLUMNS as LISTING
 from pianoprint.corpus.listing import entry_of
 from pianoprint.corpus.trees import Tree
 from pianoprint.errors import InputError
+from pianoprint.io.tables import read_table
 from pianoprint.names import name_key
-from pianoprint.tables import read_table
 
 TRANSCRIBERS = ("midi_kong", "midi", "midi_hawthorne")  # the one to prefer first
 CONDITIONS = ("studio", "live")

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 
 from pianoprint.errors import InputError
-from pianoprint.store.families import Family
+from pianoprint.models.family import Family
 
 SHOWN = 50  # lines of each kind in a log
 

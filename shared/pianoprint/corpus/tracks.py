@@ -7,8 +7,8 @@ from typing import Any
 from pianoprint.corpus.entry import Entry
 from pianoprint.corpus.trees import Tree
 from pianoprint.errors import InputError
-from pianoprint.files import as_input_error
-from pianoprint.text import decoded
+from pianoprint.io.files import as_input_error
+from pianoprint.io.text import decoded
 
 
 def read_tracks(tree: Tree) -> tuple[list[Entry], str] | None:

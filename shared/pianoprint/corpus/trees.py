@@ -12,11 +12,11 @@ from zipfile import ZipFile
 
 from pianoprint.corpus.entry import Entry
 from pianoprint.errors import InputError
-from pianoprint.files import Source, files_under, is_litter, is_midi
+from pianoprint.io.files import Source, files_under, is_litter, is_midi
+from pianoprint.io.paths import find_files, is_absolute
+from pianoprint.io.tables import check_table_size
+from pianoprint.io.zips import member_parts, open_zip, read_member
 from pianoprint.limits import Limits
-from pianoprint.paths import find_files, is_absolute
-from pianoprint.tables import check_table_size
-from pianoprint.zips import member_parts, open_zip, read_member
 
 
 class Tree(ABC):

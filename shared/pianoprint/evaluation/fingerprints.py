@@ -13,11 +13,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.corpus.duplicates import LENGTH_BITS, runs_of
+from pianoprint.models.folder import Arrays
 from pianoprint.performance.notes import Performance
-from pianoprint.store.folder import Arrays
-
-Ints = NDArray[np.int64]
 
 KEPT = 8  # one run in this many, chosen by its hash so that every copy keeps the same ones
 TICK = 0.02  # seconds

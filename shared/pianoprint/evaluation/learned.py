@@ -13,9 +13,9 @@ from pianoprint.evaluation.fingerprints import Fingerprints
 from pianoprint.features.melody import melodic_patterns
 from pianoprint.features.usage import Usage
 from pianoprint.features.voicings import voicings
+from pianoprint.models.folder import ModelFolder, running
 from pianoprint.performance.cleanup import clean
 from pianoprint.performance.notes import Performance
-from pianoprint.store.folder import ModelFolder, running
 from pianoprint.store.registry import SHIPPED, Registry
 
 LEARNED = "learned.npz"

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
 
 from pianoprint.attribution.answer import ModelVersion
-from pianoprint.collection import Collection, Result
 from pianoprint.corpus import read_corpus
 from pianoprint.corpus.entry import Entry
 from pianoprint.corpus.splits import choose_split
@@ -13,7 +12,8 @@ from pianoprint.errors import InputError
 from pianoprint.evaluation.figures import Evaluation, Failure
 from pianoprint.evaluation.learned import Learned
 from pianoprint.evaluation.scoring import Outcome, summarise
-from pianoprint.files import Source, read_sources
+from pianoprint.io.files import Source, read_sources
+from pianoprint.library.collection import Collection, Result
 from pianoprint.limits import Limits
 from pianoprint.performance.recording import read_recording
 from pianoprint.settings import Settings, read_settings

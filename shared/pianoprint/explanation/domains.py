@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Floats, Ints
 from pianoprint.attribution.answer import Ranked
-from pianoprint.attribution.calibration import Floats
 from pianoprint.explanation.answer import DomainOpinion, Source
 from pianoprint.explanation.leads import Contest, Weigher
 from pianoprint.explanation.neutral import neutralised
@@ -92,7 +92,7 @@ def opinion(voice: Voice, contest: Contest, names: list[str], *, lead: float, to
     )
 
 
-def _ranked(logits: Floats) -> tuple[NDArray[np.int64], Floats]:
+def _ranked(logits: Floats) -> tuple[Ints, Floats]:
     """Everyone, best first, and their probabilities."""
     order = np.argsort(-logits, kind="stable")
     return order, np.exp(logits[order] - np.logaddexp.reduce(logits[order]))

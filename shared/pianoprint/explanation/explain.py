@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.attribution.answer import Attribution
 from pianoprint.attribution.attribute import attribute_recording, shortlist_of
 from pianoprint.attribution.model import USAGE, PerformerModel
@@ -19,7 +19,7 @@ from pianoprint.explanation.shapes import typical_here
 from pianoprint.features.melody import melodic_patterns
 from pianoprint.features.occurrences import Occurrences
 from pianoprint.features.voicings import voicings
-from pianoprint.files import read_midi_bytes
+from pianoprint.io.files import read_midi_bytes
 from pianoprint.names import find_performers
 from pianoprint.performance.recording import Recording, read_recording
 from pianoprint.settings import read_settings
@@ -77,7 +77,7 @@ def explain_recording(
     lead, voices = float(contest.lead(omissions.whole)), hear_domains(notes, weigher, omissions)
     found = melodic_patterns(recording.performance), voicings(recording.performance)
 
-    def typical(among: Occurrences, place: int, others: NDArray[np.int64], most: int) -> list[FoundShape]:
+    def typical(among: Occurrences, place: int, others: Ints, most: int) -> list[FoundShape]:
         if not model.folder.has(USAGE):
             return []
         than = names[others[0]] if len(others) == 1 else "the others"

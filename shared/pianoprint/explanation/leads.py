@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pianoprint.attribution.calibration import Floats, conditions
+from pianoprint.arrays import Floats, Ints
 from pianoprint.attribution.model import PerformerModel
+from pianoprint.models.calibration import conditions
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers import Evidence
@@ -39,7 +39,7 @@ class Weigher:
 @dataclass(frozen=True)
 class Contest:
     performer: int
-    rivals: NDArray[np.int64]
+    rivals: Ints
 
     @classmethod
     def among(cls, performer: int, performers: int) -> "Contest":

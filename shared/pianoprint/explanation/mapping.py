@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from pianoprint.arrays import Floats
 from pianoprint.attribution.answer import ModelVersion
-from pianoprint.attribution.calibration import Floats
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.explanation.profile import MappedPerformer, Neighbour, PerformerMap
 from pianoprint.features.occurrences import is_voicing

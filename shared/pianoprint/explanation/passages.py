@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats
 from pianoprint.attribution.hearing import SEGMENT_SECONDS, Hearing
 from pianoprint.explanation.answer import Passage
 from pianoprint.explanation.leads import Contest, Weigher

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from pianoprint.attribution.answer import ModelVersion
 from pianoprint.explanation.answer import Shape
 from pianoprint.features.habits import Domain
-from pianoprint.store.manifest import Performer
+from pianoprint.models.manifest import Performer
 
 
 class Neighbour(BaseModel):

@@ -6,13 +6,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats, Ints
 from pianoprint.explanation.answer import FoundShape, Occurrence, Shape
 from pianoprint.features.occurrences import Occurrences, intervals, is_voicing
 from pianoprint.features.usage import Usage
 from pianoprint.features.wording import key_words, note_names
-
-Ints = NDArray[np.int64]
 
 DOUBT = 2.0  # imagined recordings, on both sides of a ratio, that use the shape alike
 MARKED = 1.3  # the least ratio, either way, that is worth a mention

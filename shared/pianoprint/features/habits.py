@@ -10,13 +10,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.features.slots import onset_slots
 from pianoprint.performance.fidelity import CHORD_GAP, ONSET_GRID, on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.runs import run_starts
 
 Domain = Literal["melody", "harmony", "rhythm", "dynamics"]
-Ints = NDArray[np.int64]
 FAMILY_BITS = 15
 GRID_FAMILIES = 27  # these come first, and need neither fine timing nor velocity
 MIDDLE_C = 60  # roughly where the hands divide

@@ -1,8 +1,8 @@
 """The melody, by the skyline method, and the short patterns in it."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.features.occurrences import FEWEST_NOTES, MOST_NOTES, Occurrences, key_part
 from pianoprint.features.slots import onset_slots
 from pianoprint.performance.cleanup import TOLERANCE
@@ -13,7 +13,7 @@ WIDEST_PATTERN = 12  # semitones: a wider one has probably leapt between melody 
 LONGEST_REST = 2.0  # seconds: about a bar, so a longer rest parts two phrases
 
 
-def skyline(performance: Performance) -> NDArray[np.int64]:
+def skyline(performance: Performance) -> Ints:
     """The index of the highest note in each slot: `performance[skyline(performance)]` is the melody."""
     count = len(performance)
     slots = np.flatnonzero(run_starts(onset_slots(performance)))

@@ -11,6 +11,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pianoprint.arrays import Ints
+
 FEWEST_NOTES = 3
 MOST_NOTES = 7
 VOICING_BIT = 1 << 8 * (MOST_NOTES - 1)
@@ -25,11 +27,11 @@ class Occurrences:
     count from: a pattern's first, a voicing's lowest. `start` and `end` are seconds.
     """
 
-    key: NDArray[np.int64]
+    key: Ints
     start: NDArray[np.float64]
     end: NDArray[np.float64]
-    note: NDArray[np.int64]
-    pitch: NDArray[np.int64]
+    note: Ints
+    pitch: Ints
 
     def __len__(self) -> int:
         return len(self.key)
@@ -40,7 +42,7 @@ class Occurrences:
         )
 
 
-def key_part(semitones: NDArray[np.int64], place: int | NDArray[np.int64]) -> NDArray[np.int64]:
+def key_part(semitones: Ints, place: int | Ints) -> Ints:
     """What a note adds to a key when it is number `place`, the first note being 0 and adding nothing."""
     return (semitones + _ZERO) << (8 * place) >> 8
 
@@ -66,15 +68,13 @@ def is_voicing(keys: ArrayLike) -> NDArray[np.bool_]:
     return np.asarray(keys) >= VOICING_BIT
 
 
-def key_digits(keys: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+def key_digits(keys: Ints) -> tuple[Ints, NDArray[np.bool_]]:
     """`intervals` for many keys, padded with zeros, and which places hold a note. Shapes are (keys, 7)."""
     digits = (keys[:, None] << 8 | _ZERO) >> 8 * np.arange(MOST_NOTES) & 255
     return np.where(digits, digits - _ZERO, 0), digits > 0
 
 
-def keys_of(
-    distances: NDArray[np.int64], present: NDArray[np.bool_], voicing: NDArray[np.bool_]
-) -> NDArray[np.int64]:
+def keys_of(distances: Ints, present: NDArray[np.bool_], voicing: NDArray[np.bool_]) -> Ints:
     """The inverse of `key_digits`."""
     parts = key_part(distances, np.arange(MOST_NOTES)) * present
     return np.asarray(parts.sum(axis=1) + VOICING_BIT * voicing)

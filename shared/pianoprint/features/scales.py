@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.features.occurrences import Occurrences, is_voicing, key_digits, keys_of
 from pianoprint.performance.notes import Performance
 
@@ -33,7 +33,7 @@ def in_scale_steps(found: Occurrences, performance: Performance) -> Occurrences:
     return replace(found, key=keys_of(steps - steps[:, :1], present, is_voicing(found.key)))
 
 
-def _scales(performance: Performance) -> NDArray[np.int64]:
+def _scales(performance: Performance) -> Ints:
     """For each note, the scale that correlates best with how long each pitch class sounds in its passage."""
     _, passage = np.unique((performance.onset - performance.onset[:1]) // SCALE_SECONDS, return_inverse=True)
     sounding = np.zeros((passage.max(initial=0) + 1, 12))

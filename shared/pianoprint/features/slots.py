@@ -1,14 +1,14 @@
 """Groups the notes that begin together."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.performance.cleanup import TOLERANCE
 from pianoprint.performance.fidelity import ONSET_GRID
 from pianoprint.performance.notes import Performance
 
 
-def onset_slots(performance: Performance) -> NDArray[np.int64]:
+def onset_slots(performance: Performance) -> Ints:
     """Each note's nearest slot, shape (notes,). Slot 0 is at the first onset, so leading silence is ignored.
 
     >>> onset_slots(Performance.from_rows([(7.03, 8, 60, 80), (7.07, 8, 64, 80), (7.3, 8, 67, 80)])).tolist()

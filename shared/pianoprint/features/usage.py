@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.features.melody import melodic_patterns
 from pianoprint.features.occurrences import is_voicing
 from pianoprint.features.voicings import voicings
@@ -20,14 +21,14 @@ MAX_KEYS = 20_000
 class Usage:
     """Counts by performer. The totals also count occurrences whose key is too rare to be in `keys`."""
 
-    keys: NDArray[np.int64]  # (keys,), sorted
+    keys: Ints  # (keys,), sorted
     counts: NDArray[np.int32]  # (performers, keys): occurrences
     recordings: NDArray[np.int32]  # (performers, keys): recordings with at least one occurrence
-    melody_totals: NDArray[np.int64]  # (performers,)
-    voicing_totals: NDArray[np.int64]  # (performers,)
-    recording_totals: NDArray[np.int64]  # (performers,)
+    melody_totals: Ints  # (performers,)
+    voicing_totals: Ints  # (performers,)
+    recording_totals: Ints  # (performers,)
 
-    def columns(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    def columns(self, keys: Ints) -> Ints:
         """The column of each key, or -1 where it is not kept."""
         return key_columns(self.keys, keys)
 
@@ -79,7 +80,7 @@ def count_usage(
     performer_index: Sequence[int],
     n_performers: int,
     *,
-    keys: NDArray[np.int64] | None = None,
+    keys: Ints | None = None,
 ) -> Usage:
     """Count over the sorted `keys`, or by default over those found in the most recordings.
 
@@ -105,7 +106,7 @@ def count_usage(
     return Usage(keys, counts, recordings, melody_totals, voicing_totals, recording_totals)
 
 
-def _widespread(keys_by_recording: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+def _widespread(keys_by_recording: list[Ints]) -> Ints:
     keys, spread = np.unique(np.concatenate([np.empty(0, np.int64), *keys_by_recording]), return_counts=True)
     needed = round(MIN_SHARE * len(keys_by_recording))
     if len(keys) > MAX_KEYS:
@@ -114,6 +115,6 @@ def _widespread(keys_by_recording: list[NDArray[np.int64]]) -> NDArray[np.int64]
     return keys[spread >= needed]
 
 
-def key_columns(known: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.int64]:
+def key_columns(known: Ints, keys: Ints) -> Ints:
     column = np.searchsorted(known, keys)
     return np.where(np.append(known, -1)[column] == keys, column, -1)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.errors import InputError
 
 DEFAULT_TEMPO = (
@@ -16,7 +17,7 @@ _DROP_FRAME_RATE = 30_000 / 1001  # what a header means by 29
 class Clock:
     """A file's tempo map. Tempo events may come from any track, in any order."""
 
-    def __init__(self, division: int, ticks: NDArray[np.int64], tempos: Sequence[int]) -> None:
+    def __init__(self, division: int, ticks: Ints, tempos: Sequence[int]) -> None:
         smpte = division >= 0x8000
         if (division & 0xFF if smpte else division) == 0:
             raise InputError(
@@ -38,7 +39,7 @@ class Clock:
         spans = (self._ticks[1:] - self._ticks[:-1]) * self._microseconds[:-1]
         self._elapsed = np.concatenate(([0.0], np.cumsum(spans)))
 
-    def seconds(self, ticks: NDArray[np.int64]) -> NDArray[np.float64]:
+    def seconds(self, ticks: Ints) -> NDArray[np.float64]:
         """The time of each tick."""
         tempo = np.searchsorted(self._ticks, ticks, side="right") - 1 if self._ticks[-1] else -1
         elapsed = self._elapsed[tempo] + (ticks - self._ticks[tempo]) * self._microseconds[tempo]

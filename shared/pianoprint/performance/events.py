@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.errors import LimitError
 from pianoprint.limits import Limits
 from pianoprint.performance.container import Container
@@ -40,7 +41,7 @@ _OF_NOTES = keeping(
 class Events:
     """Events track by track, in file order. For a note, `first` is the pitch and `second` the velocity."""
 
-    tick: NDArray[np.int64]
+    tick: Ints
     track: NDArray[np.int32]
     status: NDArray[np.uint8]
     first: NDArray[np.uint8]

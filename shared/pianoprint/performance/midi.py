@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.errors import InputError, LimitError
 from pianoprint.limits import DEFAULT_LIMITS, Limits
 from pianoprint.performance.cleanup import LONGEST_NOTE, SHORTEST_GAP
@@ -68,9 +69,7 @@ def _no_notes(scanner: Scanner) -> InputError:
     return InputError("The MIDI file holds no notes. Export it again with the piano part.", "no-notes")
 
 
-def _timed(
-    strikes: Events, release: NDArray[np.int64], chosen: NDArray[np.int64], clock: Clock
-) -> tuple[Performance, int]:
+def _timed(strikes: Events, release: Ints, chosen: Ints, clock: Clock) -> tuple[Performance, int]:
     """The chosen notes in order and in seconds, doubled ones once, and how many were never released."""
     place = (strikes.tick << 7 | strikes.first)[chosen]
     order = np.argsort(place)
@@ -90,7 +89,7 @@ def _timed(
     return Performance(onset, offset, pitch, velocity), int(held.sum())
 
 
-def _next_strike(onset: NDArray[np.float64], pitch: NDArray[np.int64]) -> NDArray[np.float64]:
+def _next_strike(onset: NDArray[np.float64], pitch: Ints) -> NDArray[np.float64]:
     order = np.argsort(pitch, kind="stable")
     again = ~run_starts(pitch[order])[1:]
     following = np.full(len(onset), np.inf)

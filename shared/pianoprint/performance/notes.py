@@ -6,6 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pianoprint.arrays import Ints
+
 
 @dataclass(frozen=True)
 class Performance:
@@ -13,8 +15,8 @@ class Performance:
 
     onset: NDArray[np.float64]
     offset: NDArray[np.float64]
-    pitch: NDArray[np.int64]
-    velocity: NDArray[np.int64]
+    pitch: Ints
+    velocity: Ints
 
     @classmethod
     def from_rows(cls, rows: ArrayLike) -> Self:

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.performance.events import ALL_NOTES_OFF, ALL_SOUND_OFF, CONTROL, NOTE_ON, Events
 from pianoprint.performance.runs import run_starts
 
 NEVER = -1
 
 
-def pair_notes(events: Events) -> tuple[Events, NDArray[np.int64]]:
+def pair_notes(events: Events) -> tuple[Events, Ints]:
     """Every strike, and the tick of its release or `NEVER`.
 
     When a key is struck again before its release, the first release ends the first strike. A lost release

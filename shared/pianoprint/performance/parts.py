@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.errors import InputError
 from pianoprint.performance.events import BANK_SELECT, CONTROL, PROGRAM, Events
 from pianoprint.performance.scanning import DRUM_MODE
@@ -58,7 +59,7 @@ def piano_part(
     return chosen, warnings
 
 
-def _programs(strikes: Events, events: Events, ports: NDArray[np.int64], roland: bool) -> NDArray[np.int64]:
+def _programs(strikes: Events, events: Events, ports: Ints, roland: bool) -> Ints:
     """The program that sounds each strike, or `_DRUMS`."""
     settings = events[np.flatnonzero(events.status >= CONTROL)]
     changes = settings[settings.of_kind(PROGRAM)]
@@ -79,9 +80,7 @@ def _programs(strikes: Events, events: Events, ports: NDArray[np.int64], roland:
     return np.where(drums, _DRUMS, 0)
 
 
-def _in_force(
-    settings: Events, values: NDArray[np.uint8], strikes: Events, ports: NDArray[np.int64]
-) -> NDArray[np.int64]:
+def _in_force(settings: Events, values: NDArray[np.uint8], strikes: Events, ports: Ints) -> Ints:
     """The value last set on each strike's channel, or `_UNSET`.
 
     A channel is shared by all tracks on its port. But a track's own setting comes first, since notation
@@ -101,7 +100,7 @@ def _in_force(
     return found[len(settings) :]
 
 
-def _named(programs: NDArray[np.int64]) -> str:
+def _named(programs: Ints) -> str:
     counts = np.bincount(programs)
     present = sorted(np.flatnonzero(counts).tolist(), key=lambda program: -counts[program])
     names = []

@@ -7,8 +7,8 @@ from typing import Literal, Self
 from matplotlib.axes import Axes
 from pydantic import BaseModel
 
+from pianoprint.io.tables import TableWriter
 from pianoprint.reports.page import plot, render
-from pianoprint.tables import TableWriter
 
 Cell = int | float | str | None
 

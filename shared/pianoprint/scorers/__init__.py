@@ -5,12 +5,11 @@ from importlib import import_module
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats, Ints
 from pianoprint.errors import InputError
+from pianoprint.models.folder import ModelFolder
 from pianoprint.performance.notes import Performance
-from pianoprint.store.folder import ModelFolder
 
 # A NumPy or SciPy sparse array with a row for each passage. Rows add up: the sum of some rows is the evidence
 # of those passages heard together, so any part of a recording can be scored without listening again.
@@ -25,7 +24,7 @@ KINDS = {
 
 
 class Hearer(Protocol):
-    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Evidence:
+    def listen(self, performance: Performance, bounds: Ints) -> Evidence:
         """Evidence for each passage, where passage `i` is the notes `bounds[i]:bounds[i + 1]`.
 
         The bounds rise strictly, from 0 to the number of notes.
@@ -42,7 +41,7 @@ class Scorer(Hearer, Protocol):
 
 
 def listen_and_score(
-    scorer: Scorer, performance: Performance, bounds: NDArray[np.int64], blocks: Sequence[Any]
+    scorer: Scorer, performance: Performance, bounds: Ints, blocks: Sequence[Any]
 ) -> tuple[Evidence, Floats, Floats]:
     """The evidence, and the scores and cues of the sums of passages that the rows of `blocks` choose."""
     evidence = scorer.listen(performance, bounds)

@@ -3,16 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats, Ints
 from pianoprint.features.bag import bag_of
 from pianoprint.features.usage import key_columns
+from pianoprint.models.folder import ModelFolder
+from pianoprint.models.graphs import Graph
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers import Evidence
-from pianoprint.scorers.graphs import Graph
-from pianoprint.store.folder import ModelFolder
 
 GRAPH, VOCABULARY = "classifier.onnx", "vocabulary.npz"
 ROWS = 64  # made dense at a time: a ten-hour tape has 1,200, of 20,000 columns each
@@ -20,10 +19,10 @@ ROWS = 64  # made dense at a time: a ten-hour tape has 1,200, of 20,000 columns 
 
 @dataclass(frozen=True)
 class BagCounter:
-    keys: NDArray[np.int64]  # sorted
+    keys: Ints  # sorted
     diatonic: bool
 
-    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Evidence:
+    def listen(self, performance: Performance, bounds: Ints) -> Evidence:
         """An occurrence belongs to the passage in which it begins."""
         found = bag_of(performance, diatonic=self.diatonic)
         column = key_columns(self.keys, found.key)

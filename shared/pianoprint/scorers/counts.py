@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pianoprint.arrays import Ints
 from pianoprint.features.habits import FAMILY_BITS, GRID_FAMILIES, habit_columns
 from pianoprint.performance.notes import Performance
 
@@ -33,7 +34,7 @@ class Vocabulary:
     def _last_family(self) -> int:
         return int(self.families.max(initial=0))
 
-    def count(self, performance: Performance, bounds: NDArray[np.int64]) -> Any:
+    def count(self, performance: Performance, bounds: Ints) -> Any:
         """Sparse counts, of shape (passages, columns)."""
         width, passages = len(self.columns), len(bounds) - 1
         # Cells are numbered row by row, in 32 bits where those suffice, since they sort twice as fast.

@@ -6,14 +6,12 @@ from contextvars import copy_context
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Floats, Ints
+from pianoprint.models.graphs import Graph
 from pianoprint.parallel import cores
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers.graphs import Graph
-
-Floats = NDArray[np.float32]
 
 BLOCK = 4096  # notes run at once: memory stays flat on a long tape, and float32 keeps its milliseconds
 STRIDE = 16  # every tower's own stride divides this
@@ -35,7 +33,7 @@ class Encoder:
         self.towers = list(graphs)
         self.width = int(edges[-1])
 
-    def start(self, performance: Performance, bounds: NDArray[np.int64]) -> Callable[[], Floats]:
+    def start(self, performance: Performance, bounds: Ints) -> Callable[[], Floats]:
         """Set the towers going, so that the caller can work meanwhile.
 
         The result has shape (passages, width): each tower's features summed over the notes, and their number.
@@ -70,7 +68,7 @@ class Encoder:
         return {name: (s[:, :-1] / s[:, -1:].clip(min=1), s[:, -1]) for name, s in sums.items()}
 
 
-def _passage_sums(steps: Floats, padded: int, notes: int, bounds: NDArray[np.int64]) -> tuple[int, Floats]:
+def _passage_sums(steps: Floats, padded: int, notes: int, bounds: Ints) -> tuple[int, Floats]:
     """The first passage that a block reaches, and the sums for it and those after."""
     first = int(np.searchsorted(bounds, 0, side="right")) - 1
     edges = np.concatenate(([0], bounds[(bounds > 0) & (bounds < notes)], [notes]))

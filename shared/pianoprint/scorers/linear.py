@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from pianoprint.scorers.encoder import Floats
-from pianoprint.store.folder import Arrays
+from pianoprint.arrays import Floats
+from pianoprint.models.folder import Arrays
 
 CUES = 2
 

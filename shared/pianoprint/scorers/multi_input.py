@@ -13,15 +13,15 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats, Ints
 from pianoprint.errors import InputError
 from pianoprint.features.habits import Domain
+from pianoprint.models.folder import ModelFolder
+from pianoprint.models.graphs import Graph
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers import Evidence
 from pianoprint.scorers.counts import Vocabulary
-from pianoprint.scorers.graphs import Graph
 from pianoprint.scorers.rolls import Network, clips, log_mean, votes, without_cues
-from pianoprint.store.folder import ModelFolder
 
 BRANCHES, FUSION = "branches.onnx", "fusion.onnx"
 VOCABULARY = "vocabulary.npz"  # only where the branches read habits
@@ -35,7 +35,7 @@ class MultiInputScorer(ABC):
     fusion: Network
 
     @abstractmethod
-    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Evidence: ...
+    def listen(self, performance: Performance, bounds: Ints) -> Evidence: ...
 
     @abstractmethod
     def _masked(self, evidence: Evidence, mask: Floats) -> Floats: ...
@@ -60,7 +60,7 @@ class MultiInputScorer(ABC):
 class DomainRollScorer(MultiInputScorer):
     """Evidence holds the clips' probabilities under every mask, since fusing costs next to nothing."""
 
-    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Floats:
+    def listen(self, performance: Performance, bounds: Ints) -> Floats:
         def logits(notes: Floats) -> Floats:
             return self.fusion(branches=self.network(notes=notes).repeat(len(MASKS), axis=0), mask=MASKS)
 
@@ -81,7 +81,7 @@ class HabitScorer(MultiInputScorer):
 
     vocabulary: Vocabulary
 
-    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Evidence:
+    def listen(self, performance: Performance, bounds: Ints) -> Evidence:
         return self.vocabulary.count(performance, bounds)
 
     def _masked(self, evidence: Evidence, mask: Floats) -> Floats:

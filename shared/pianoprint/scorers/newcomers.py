@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pianoprint.scorers.encoder import Floats
+from pianoprint.arrays import Floats
 
 NEWCOMERS = "newcomers.npz"
 

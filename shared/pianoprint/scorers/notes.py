@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pianoprint.attribution.calibration import conditions
+from pianoprint.arrays import Floats, Ints
+from pianoprint.models.calibration import conditions
+from pianoprint.models.folder import Arrays, ModelFolder
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers import listen_and_score
 from pianoprint.scorers.counts import Vocabulary
-from pianoprint.scorers.encoder import Floats
 from pianoprint.scorers.linear import CUES, Description, Linear
 from pianoprint.scorers.newcomers import NEWCOMERS, Newcomers
 from pianoprint.scorers.signatures import GALLERY, Signatures, unit
-from pianoprint.store.folder import Arrays, ModelFolder
 
 LINEAR = "linear.npz"
 SURELY_SOLO, SURELY_TRIO = 0.5, 0.7  # of the trio cue: nine in ten clips of each lie beyond their own
@@ -68,7 +68,7 @@ class Listener:
     def needs_signature(self) -> bool:
         return True
 
-    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Any:
+    def listen(self, performance: Performance, bounds: Ints) -> Any:
         heard = self.signatures.encoder.start(performance, bounds)
         counted = [self.vocabulary, self.signatures.touch] if self.needs_signature() else [self.vocabulary]
         counts = [vocabulary.count(performance, bounds) for vocabulary in counted]
@@ -110,7 +110,7 @@ class NotesScorer(Listener):
         return self.newcomers.extend(*scored, self.signature(evidence)) if self.newcomers else scored
 
     def survey(
-        self, performance: Performance, bounds: NDArray[np.int64], blocks: Sequence[Any]
+        self, performance: Performance, bounds: Ints, blocks: Sequence[Any]
     ) -> tuple[Any, Floats, Floats]:
         """As `listen_and_score`, but the habits are weighed while the towers are still at work."""
         if self.needs_signature():

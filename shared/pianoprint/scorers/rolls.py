@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats, Ints
 from pianoprint.features.slots import onset_slots
+from pianoprint.models.folder import ModelFolder
+from pianoprint.models.graphs import Graph
 from pianoprint.performance.fidelity import ONSET_GRID
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers.graphs import Graph
 from pianoprint.scorers.linear import CUES
-from pianoprint.store.folder import ModelFolder
 
 NETWORK = "network.onnx"
 CLIP_SLOTS = 300
@@ -41,7 +41,7 @@ def clips(performance: Performance) -> Iterator[Clip]:
         yield Clip(rows.astype(np.float32)[None], slice(first, last), 1 / len(heard))
 
 
-def votes(performance: Performance, bounds: NDArray[np.int64], logits: Network) -> Floats:
+def votes(performance: Performance, bounds: Ints, logits: Network) -> Floats:
     """Each passage's share of its clips' probabilities, flattened. `logits` end in an axis of performers."""
     cast = [
         (clip, softmax(logits(notes=clip.notes).astype(float), axis=-1).ravel())
@@ -67,7 +67,7 @@ def without_cues(scores: Floats) -> tuple[Floats, Floats]:
 class RollScorer:
     network: Network
 
-    def listen(self, performance: Performance, bounds: NDArray[np.int64]) -> Floats:
+    def listen(self, performance: Performance, bounds: Ints) -> Floats:
         return votes(performance, bounds, self.network)
 
     def score(self, evidence: Floats) -> tuple[Floats, Floats]:

@@ -8,9 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from pianoprint.arrays import Floats
+from pianoprint.models.folder import Arrays, ModelFolder
 from pianoprint.scorers.counts import Vocabulary
-from pianoprint.scorers.encoder import Encoder, Floats
-from pianoprint.store.folder import Arrays, ModelFolder
+from pianoprint.scorers.encoder import Encoder
 
 WHITENING = "whitening.npz"
 GALLERY = "gallery.npz"  # "signatures": each performer's mean signature

@@ -1,1 +1,1 @@
-"""What is kept on disk: models, their versions, and corpora."""
+"""What users keep by name in the home folder: models, corpora and studies."""

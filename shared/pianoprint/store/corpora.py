@@ -15,18 +15,18 @@ from typing import IO, Literal
 
 from pydantic import BaseModel, Field
 
-from pianoprint.corpus.family import family_at, report_on
 from pianoprint.corpus.packing import pack_corpus
 from pianoprint.corpus.report import ImportReport, Unreadable
 from pianoprint.errors import ConflictError, InputError, NotFoundError
+from pianoprint.families.detection import family_at, report_on
+from pianoprint.io import disk
+from pianoprint.io.stored_names import check_name, is_name
+from pianoprint.io.zips import open_zip
 from pianoprint.limits import Limits
+from pianoprint.models.family import Family, check_corpus_family
 from pianoprint.settings import Settings
-from pianoprint.store import disk
 from pianoprint.store.deletions import note_deletion
-from pianoprint.store.families import Family, check_corpus_family
-from pianoprint.store.names import check_name, is_name
 from pianoprint.store.quota import check_room
-from pianoprint.zips import open_zip
 
 log = logging.getLogger(__name__)
 

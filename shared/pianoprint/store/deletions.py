@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pianoprint.store.privacy import close, private_folder
+from pianoprint.io.permissions import close, private_folder
 
 FILE = "last-deletion"
 

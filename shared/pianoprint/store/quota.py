@@ -8,8 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from pianoprint.io import disk
 from pianoprint.settings import Settings
-from pianoprint.store import disk
 
 DEFAULT_QUOTA: int = Settings.model_fields["storage_bytes"].default
 

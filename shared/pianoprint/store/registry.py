@@ -8,17 +8,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
-from pianoprint.attribution.high import withheld
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.errors import InputError, NotFoundError
+from pianoprint.io import disk
+from pianoprint.io.stored_names import check_name, is_name
 from pianoprint.limits import Limits
-from pianoprint.store import disk
-from pianoprint.store.families import Family, check_family, check_model_family, family_of_class, start_model
-from pianoprint.store.folder import MANIFEST, ModelFolder, damaged, running
+from pianoprint.models.family import Family, check_family, check_model_family, family_of_class, start_model
+from pianoprint.models.folder import MANIFEST, ModelFolder, damaged, running
+from pianoprint.models.high import withheld
+from pianoprint.models.manifest import ModelCard, ModelSummary
 from pianoprint.store.history import SHIPPED_VERSION, Action, History, Pointer, Version
 from pianoprint.store.loaded import Loaded
-from pianoprint.store.manifest import ModelCard, ModelSummary
-from pianoprint.store.names import check_name, is_name
 
 SHIPPED = Path(__file__).parent.parent / "shipped"
 MOST_LOADED = 8
@@ -141,7 +141,7 @@ class Registry:
 
     def publish(self, name: str, folder: Path, *, action: Action = "published") -> str:
         """Check a copy of the model, make it the name's current version, and return that version."""
-        from pianoprint.store.inspection import inspect_model
+        from pianoprint.models.inspection import inspect_model
 
         check_name(name, "model")
         source = ModelFolder.open(folder)

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from pianoprint.errors import NotFoundError
-from pianoprint.store import disk
+from pianoprint.io import disk
 
 REPORT, TABLES, CONTENTS = "report.html", "tables", "study.json"
 

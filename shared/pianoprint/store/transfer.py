@@ -5,13 +5,13 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from pianoprint.errors import InputError, LimitError
-from pianoprint.files import is_litter
+from pianoprint.io.files import is_litter
+from pianoprint.io.zips import member_parts, open_zip, read_member
 from pianoprint.limits import Limits
+from pianoprint.models.folder import MANIFEST, ModelFolder, damaged
+from pianoprint.models.inspection import LARGEST_MODEL, check_file_names
 from pianoprint.settings import Settings
-from pianoprint.store.folder import MANIFEST, ModelFolder, damaged
-from pianoprint.store.inspection import LARGEST_MODEL, check_file_names
 from pianoprint.store.quota import check_room
-from pianoprint.zips import member_parts, open_zip, read_member
 
 LARGEST_MANIFEST = 16 * 2**20  # bytes
 

@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
-from pianoprint.charts.changes import Changes, Floats
-from pianoprint_workers.charts.lessons import Lessons
+from pianoprint.arrays import Floats
+from pianoprint.charts.changes import Changes
+from pianoprint_workers.charts.dataset import Lessons
 
 
 def _words(changes: Changes) -> list[str]:

@@ -11,14 +11,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from pianoprint.charts.changes import Changes, Floats
+from pianoprint.arrays import Floats
+from pianoprint.charts.changes import Changes
 from pianoprint.charts.linear import LinearHeads
 from pianoprint.charts.model import Layout
 from pianoprint.charts.tokens import OPENS, tokens
 from pianoprint_workers.charts.baseline import baseline_scores
+from pianoprint_workers.charts.dataset import Lessons, prepare
 from pianoprint_workers.charts.fitting import fit_linear_heads
 from pianoprint_workers.charts.folds import FOLDS, folds
-from pianoprint_workers.charts.lessons import Lessons, prepare
 from pianoprint_workers.charts.network import PRESETS, ChartNetwork
 from pianoprint_workers.charts.standards import FEWEST_CHARTS, Standards
 from pianoprint_workers.charts.training import Plan, train_network, with_key

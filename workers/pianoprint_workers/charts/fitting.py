@@ -6,14 +6,15 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, ndtr
 
-from pianoprint.charts.changes import Changes, Floats, Ints
+from pianoprint.arrays import Floats, Ints
+from pianoprint.charts.changes import Changes
 from pianoprint.charts.chart import Key
 from pianoprint.charts.grams import grams, profile
 from pianoprint.charts.likeness import Likeness, gram_weights
 from pianoprint.charts.linear import LinearHeads
 from pianoprint.charts.tonality import KEYS
+from pianoprint_workers.charts.dataset import Lessons
 from pianoprint_workers.charts.keys import fit_key_finder
-from pianoprint_workers.charts.lessons import Lessons
 
 MOST_ANCHORS = 2000  # charts that are compared with. More are still learned from (Nyström's method).
 SIMPLIFIED_WEIGHT = 0.1  # of each simplified version of a chart, beside 1 for the chart

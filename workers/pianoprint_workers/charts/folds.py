@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from pianoprint.charts.changes import Ints
+from pianoprint.arrays import Ints
 from pianoprint.charts.chart import Chart
 from pianoprint.charts.contrafacts import fingerprint, resemblance
 from pianoprint.charts.titles import title_key

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from pianoprint.charts.changes import Floats
+from pianoprint.arrays import Floats
 from pianoprint.charts.tonality import DEGREES, KeyFinder, for_each_key, key_evidence
-from pianoprint_workers.charts.lessons import Lessons
+from pianoprint_workers.charts.dataset import Lessons
 
 PENALTY = 50.0
 DOUBT = 0.05  # the share of stated keys that say nothing: a book often gives "C" for a tune with no signature

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
+from pianoprint.arrays import Floats
 from pianoprint.charts.atlas import BLEND, Atlas
 from pianoprint.charts.chart import Chart
 from pianoprint.charts.contrafacts import fingerprint
@@ -15,7 +14,7 @@ from pianoprint.charts.form import form_of
 from pianoprint.charts.model import HEADS, Predictions
 from pianoprint.charts.neighbours import described
 
-Points = NDArray[np.floating[Any]]
+Points = Floats
 
 PERPLEXITY = 30
 STEPS = 500

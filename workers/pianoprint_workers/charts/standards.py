@@ -8,7 +8,7 @@ from pianoprint.charts.chart import Chart
 from pianoprint.charts.files import charts_at
 from pianoprint.charts.titles import title_key
 from pianoprint.limits import DEFAULT_LIMITS
-from pianoprint_workers.charts.lessons import genre_of, labels_of
+from pianoprint_workers.charts.dataset import genre_of, labels_of
 
 IRB, PLAYLIST = "charts/irb", "charts/ireal/jazz1460.txt"
 FEWEST_CHARTS = 7  # for a class of the shipped model

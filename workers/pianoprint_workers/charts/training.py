@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from pianoprint.charts.changes import FAMILIES
 from pianoprint.charts.tokens import CHORD, COLUMNS, FAMILY, MASKED, OPENS, PRESENT, ROOT, STEP, tokens
-from pianoprint_workers.charts.lessons import Lessons
+from pianoprint_workers.charts.dataset import Lessons
 from pianoprint_workers.charts.network import ChartNetwork, Preset
 from pianoprint_workers.training.loop import Progress, Schedule, best_device, optimise
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from pianoprint.arrays import Floats
 from pianoprint.continuo.corpus import LabelledTake, Takes
 from pianoprint.continuo.findings import KERNELS, STUDIED, Findings, Focus, Result
 from pianoprint.continuo.griffs import REPRESENTATIONS, WINDOW, tokens
 from pianoprint.continuo.touch import touch_among
 from pianoprint.errors import InputError
 from pianoprint_workers.continuo import folds
-from pianoprint_workers.continuo.kernels import Bag, Floats, Joined, Space, Touch, predict
+from pianoprint_workers.continuo.kernels import Bag, Joined, Space, Touch, predict
 from pianoprint_workers.continuo.places import SEGMENTS, study_piece
 
 

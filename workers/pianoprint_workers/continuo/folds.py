@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pianoprint_workers.continuo.kernels import Ints
+from pianoprint.arrays import Ints
 
 FOLDS = 5
 

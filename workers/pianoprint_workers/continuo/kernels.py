@@ -8,13 +8,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.svm import SVC
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+from pianoprint.arrays import Floats, Ints
 
 VARIANCE = 100.0  # in all, of features with no natural scale: at this size SVC's C of 1 is a hard margin
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pianoprint.arrays import Ints
 from pianoprint.continuo.corpus import LabelledTake
 from pianoprint.continuo.findings import Note, Piece, tally
 from pianoprint.continuo.griffs import griffs_of
 from pianoprint_workers.continuo.folds import Split, stratified
-from pianoprint_workers.continuo.kernels import Ints, predict
+from pianoprint_workers.continuo.kernels import predict
 
 SEGMENTS = (1, 2, 4, 8)  # bass notes
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
+from pianoprint.arrays import Floats, Ints
 from pianoprint.features.habits import GRID_FAMILIES, habits
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers.counts import Vocabulary
-from pianoprint.scorers.encoder import Floats
 from pianoprint.scorers.multi_input import DOMAINS
 from pianoprint_workers.fitting.ridge import choose_vocabulary, gram_of
 
@@ -24,7 +24,7 @@ PENALTY = 0.03
 BALANCE = 0.45  # how far the targets even out the performers' numbers of recordings
 
 
-def domain_vocabulary(performances: Sequence[Performance]) -> tuple[Vocabulary, NDArray[np.int64]]:
+def domain_vocabulary(performances: Sequence[Performance]) -> tuple[Vocabulary, Ints]:
     """The habits that keep to one domain, and each one's place in DOMAINS."""
     every = choose_vocabulary(performances, most=HABITS, touch=True)
     places = [DOMAINS.index(family.domain) if family.domain else -1 for family in habits(performances[0])]
@@ -43,9 +43,9 @@ class BranchRidge:
     def __init__(
         self,
         takes: Sequence[Performance],
-        labels: NDArray[np.int64],
+        labels: Ints,
         vocabulary: Vocabulary,
-        domains: NDArray[np.int64],
+        domains: Ints,
     ) -> None:
         counts = sparse.vstack(
             [vocabulary.count(take, np.array([0, len(take)])) for take in takes], format="csr"
@@ -64,7 +64,7 @@ class BranchRidge:
             gram = gram_of((self._rows * np.sqrt(say)).tocsc()[:, np.flatnonzero(say)])
             self._parts.append((heard, gram, scale * say))
 
-    def fit(self, chosen: NDArray[np.bool_], recordings: NDArray[np.int64]) -> Floats:
+    def fit(self, chosen: NDArray[np.bool_], recordings: Ints) -> Floats:
         """Weights (habits, performers) from the chosen takes. `recordings` is how many each performer has."""
         weights = np.zeros((self._rows.shape[1], len(recordings)), np.float32)
         worth = np.diag((np.median(recordings) / recordings) ** BALANCE)

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
-from pianoprint.attribution.calibration import Calibration, Floats, signs
+from pianoprint.arrays import Floats
+from pianoprint.models.calibration import Calibration, signs
 from pianoprint_workers.fitting.trials import Trials
 
 STRANGER_SHARE = 0.15  # how often the player is supposed to be somebody whom the model does not know

@@ -10,16 +10,14 @@ from scipy import linalg, sparse
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from pianoprint.attribution.calibration import Floats
-from pianoprint.explanation.companions import Companions
+from pianoprint.arrays import Floats, Ints
 from pianoprint.features.habits import GRID_FAMILIES
 from pianoprint.performance.notes import Performance
+from pianoprint.scorers.companions import Companions
 from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.multi_input import DOMAINS
 from pianoprint_workers.fitting.branches import BALANCE, domain_vocabulary
 from pianoprint_workers.fitting.ridge import gram_of
-
-Ints = NDArray[np.int64]
 
 HABITS = 7000  # of each domain
 SURVEYED = 400  # recordings: enough to tell which habits are widespread

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pianoprint.attribution.calibration import Calibration
 from pianoprint.evaluation.scoring import Outcome, calibration_error, wilson
-from pianoprint.store.manifest import Figure
+from pianoprint.models.calibration import Calibration
+from pianoprint.models.manifest import Figure
 from pianoprint_workers.fitting.trials import Trials
 
 

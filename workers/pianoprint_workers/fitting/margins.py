@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats
 
 TOLERANCE = 0.01  # the gradient's length over the weights', which bounds their relative error
 MOST_STEPS, MOST_DIRECTIONS, MOST_HALVINGS = 60, 50, 12

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from pianoprint.scorers.encoder import Floats
+from pianoprint.arrays import Floats, Ints
 from pianoprint.scorers.notes import Opinions
 
 USUAL_SAY = 2.0  # as a log: the fit starts here, and is drawn back here when there are few trials
 
 
-def fit_mix(opinions: Sequence[Opinions], labels: NDArray[np.int64], known: NDArray[np.bool_]) -> Floats:
+def fit_mix(opinions: Sequence[Opinions], labels: Ints, known: NDArray[np.bool_]) -> Floats:
     """Maximum likelihood over held-out recordings, each with its label, among the `known` performers."""
     scores = np.concatenate([own.scores[:, :, known] for own in opinions]).astype(np.float64)
     voices, heard = np.vstack([own.voices for own in opinions]), np.vstack([own.heard for own in opinions])

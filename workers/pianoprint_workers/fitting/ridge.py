@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
+from pianoprint.arrays import Floats, Ints
 from pianoprint.features.habits import FAMILY_BITS, GRID_FAMILIES, habit_columns
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers.counts import Vocabulary
-from pianoprint.scorers.encoder import Floats
 from pianoprint.scorers.linear import Description, Linear
 
 PENALTY = 0.05
@@ -57,7 +57,7 @@ class Ridge:
     """`rows` describes each recording once; `labels` are performers' places; `trio` marks trios."""
 
     def __init__(
-        self, rows: Description, vocabulary: Vocabulary, labels: NDArray[np.int64], trio: NDArray[np.bool_]
+        self, rows: Description, vocabulary: Vocabulary, labels: Ints, trio: NDArray[np.bool_]
     ) -> None:
         self._rows, self._labels, self._trio = rows, labels, trio
         self._touch = vocabulary.families >= GRID_FAMILIES

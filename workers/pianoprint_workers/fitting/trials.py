@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pianoprint.attribution.calibration import FEWEST_NOTES, Floats
+from pianoprint.arrays import Floats, Ints
 from pianoprint.attribution.hearing import Hearing
+from pianoprint.models.calibration import FEWEST_NOTES
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers import Evidence, Hearer
 
@@ -42,7 +43,7 @@ class Trials:
     scores: Floats  # (trials, performers); -inf for a performer whom that trial's model did not know
     heard: Floats  # the conditions
     cues: Floats
-    truth: NDArray[np.int64]  # the performer's column, or STRANGER
+    truth: Ints  # the performer's column, or STRANGER
     whole: NDArray[np.bool_]  # the whole recording, not a clip
 
     @classmethod
@@ -59,7 +60,7 @@ class Trials:
         return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
 
     @property
-    def chosen(self) -> NDArray[np.int64]:
+    def chosen(self) -> Ints:
         return np.asarray(self.scores.argmax(axis=1))
 
     @property

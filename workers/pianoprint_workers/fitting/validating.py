@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats, Ints
 from pianoprint_workers.fitting.trials import STRANGER, Trials
 
 FOLDS = 5
@@ -20,8 +20,8 @@ Fitting = Callable[[Mask], Scoring]  # learns from the chosen recordings
 class Validation:
     """Each field has an entry for each training recording."""
 
-    labels: NDArray[np.int64]
-    fold: NDArray[np.int64]
+    labels: Ints
+    fold: Ints
     heard: Sequence[Floats]  # the conditions of its sample
 
     @property

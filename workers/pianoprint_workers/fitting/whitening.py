@@ -6,18 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pianoprint.arrays import Floats, Ints
+from pianoprint.models.folder import Arrays
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers.counts import Vocabulary
-from pianoprint.scorers.encoder import Encoder, Floats
+from pianoprint.scorers.encoder import Encoder
 from pianoprint.scorers.signatures import unit
-from pianoprint.store.folder import Arrays
 from pianoprint_workers.fitting.ridge import choose_vocabulary
 
 TOUCH_HABITS, TOUCH_DIRECTIONS = 1500, 80
 SHRINKAGE = 0.4  # of the mean variance: directions that barely vary in the corpus are not trusted
 
 
-def tower_whitening(encoder: Encoder, sums: Floats, labels: NDArray[np.int64]) -> Arrays:
+def tower_whitening(encoder: Encoder, sums: Floats, labels: Ints) -> Arrays:
     """Even out how one performer's recordings differ, so that what is left tells performers apart."""
     arrays = {}
     for tower, (means, notes) in encoder.means(sums).items():
@@ -29,7 +30,7 @@ def tower_whitening(encoder: Encoder, sums: Floats, labels: NDArray[np.int64]) -
     return arrays
 
 
-def touch_whitening(performances: Sequence[Performance], labels: NDArray[np.int64]) -> Arrays:
+def touch_whitening(performances: Sequence[Performance], labels: Ints) -> Arrays:
     """The same for habits of touch. They are many, so only the directions that vary most are kept."""
     columns = choose_vocabulary(performances, most=TOUCH_HABITS, grid=False, touch=True).columns
     vocabulary = Vocabulary(columns, np.ones(len(columns), np.float32))
@@ -45,9 +46,7 @@ def touch_whitening(performances: Sequence[Performance], labels: NDArray[np.int6
     }
 
 
-def _variation(
-    rows: Floats, heard: NDArray[np.bool_], labels: NDArray[np.int64]
-) -> tuple[Floats, Floats, Floats]:
+def _variation(rows: Floats, heard: NDArray[np.bool_], labels: Ints) -> tuple[Floats, Floats, Floats]:
     """The centre of the rows heard, and their variances and directions within a performer, least first."""
     heard = heard if heard.any() else ~heard
     within, own = rows[heard].astype(np.float64), labels[heard]
@@ -57,7 +56,7 @@ def _variation(
     return rows[heard].mean(axis=0), variance.clip(min=1e-9).astype(np.float32), directions.astype(np.float32)
 
 
-def gallery(signatures: Floats, labels: NDArray[np.int64], performers: int) -> Arrays:
+def gallery(signatures: Floats, labels: Ints, performers: int) -> Arrays:
     """Each performer's mean signature."""
     means = np.eye(performers, dtype=np.float32)[labels].T @ signatures
     return {"signatures": unit(means).astype(np.float16)}

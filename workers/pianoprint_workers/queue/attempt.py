@@ -15,12 +15,12 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any
 
-from pianoprint.jobs.job import RecordsError
-from pianoprint.jobs.leases import Lease, Leases
-from pianoprint.jobs.log import KEPT_LINES
+from pianoprint.archive.jobs.job import RecordsError
+from pianoprint.archive.jobs.leases import Lease, Leases
+from pianoprint.archive.jobs.log import KEPT_LINES
 from pianoprint.settings import MIB, Settings
-from pianoprint_workers.queue import folders, lifeline, runner
-from pianoprint_workers.queue.news import News
+from pianoprint_workers.queue import child_process, folders, runner
+from pianoprint_workers.queue.runner_output import News
 
 HEARTBEAT = 0.5  # seconds, and so also how soon a cancellation is seen
 PARTING = 5  # seconds for a runner to write a last checkpoint
@@ -73,7 +73,7 @@ class Attempt:
         with os.fdopen(ours, "rb") as events:
             with os.fdopen(theirs, "wb"):
                 arguments = [str(theirs), json.dumps(order)]
-                child = lifeline.start(
+                child = child_process.start(
                     runner.__name__, arguments, variables, output=subprocess.PIPE, descriptors=[theirs]
                 )
             readers = [
@@ -87,7 +87,7 @@ class Attempt:
                     reader.start()
                 ended_itself = self._watch(child)
             finally:
-                lifeline.kill(child)
+                child_process.kill(child)
                 for reader in readers:
                     reader.join()
                 if child.stdout:
@@ -121,7 +121,7 @@ class Attempt:
                     return False
                 if news.wants_seal and self._leases.seal(self._lease):
                     news.wants_seal = False
-                    lifeline.nudge(child)
+                    child_process.nudge(child)
                 reachable = True
             except RecordsError as error:
                 # The work may go on: it cannot publish without a seal.

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from pianoprint.batches.folder import BatchFolder
+from pianoprint.archive.batches.folder import BatchFolder
+from pianoprint.archive.database.connection import Database
+from pianoprint.archive.jobs.job import ENDED
+from pianoprint.archive.jobs.records import Records
 from pianoprint.errors import InputError, NotFoundError
-from pianoprint.jobs.database import Database
-from pianoprint.jobs.job import ENDED
-from pianoprint.jobs.records import Records
 from pianoprint.settings import Settings
 from pianoprint.store.deletions import note_deletion
 from pianoprint.store.studies import Studies

@@ -4,11 +4,11 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from pianoprint.jobs import chores
-from pianoprint.jobs.database import Database
+from pianoprint.archive.database.connection import Database
+from pianoprint.archive.jobs import dispatch
+from pianoprint.io.permissions import private_folder
 from pianoprint.settings import MIB, Settings
-from pianoprint.store.privacy import private_folder
-from pianoprint_workers.queue.kinds import find_kind
+from pianoprint_workers.tasks.kinds import find_kind
 
 RESERVE = MIB // 4
 
@@ -40,4 +40,4 @@ def tidy(database: Database, settings: Settings) -> None:
             shutil.rmtree(attempt_folder(settings, job, 0).parent)
         find_kind(kind).release(job, settings)
 
-    chores.tidy(database, remove)
+    dispatch.tidy(database, remove)

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from pianoprint.archive.database.connection import Database
 from pianoprint.errors import InputError
-from pianoprint.jobs.database import Database
 from pianoprint.settings import Settings
 
 Check = Callable[[], str | None]  # what is wrong, if anything

@@ -14,9 +14,9 @@ from typing import Any
 from pianoprint.errors import InputError
 from pianoprint.logs import request_id
 from pianoprint.settings import read_settings
-from pianoprint_workers.queue import lifeline
-from pianoprint_workers.queue.kinds import Assignment, find_kind
-from pianoprint_workers.queue.news import RECORD
+from pianoprint_workers.queue import child_process
+from pianoprint_workers.queue.runner_output import RECORD
+from pianoprint_workers.tasks.kinds import Assignment, find_kind
 
 NICENESS = 10
 
@@ -32,7 +32,7 @@ class _ForWorker(logging.Formatter):
 
 def main(channel: int, order: Mapping[str, Any]) -> None:
     os.nice(NICENESS)
-    leave = lifeline.hold(lambda: os.killpg(0, signal.SIGKILL))
+    leave = child_process.hold(lambda: os.killpg(0, signal.SIGKILL))
     request_id.set(order["request_id"])  # which the jobs that this one adds will carry
     (handler := logging.StreamHandler()).setFormatter(_ForWorker())
     logging.basicConfig(handlers=[handler])

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from pianoprint.settings import Settings
-from pianoprint_workers.queue import lifeline
+from pianoprint_workers.queue import child_process
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30.0  # seconds before a start
 GRACE = 8  # seconds for the worker to checkpoint its job and hand it back
@@ -33,7 +33,7 @@ def _keep_running(settings: Settings, closing: threading.Event) -> None:
     pause = FIRST_PAUSE
     while not closing.wait(pause):
         began = time.monotonic()
-        worker = lifeline.start("pianoprint_workers.queue.worker", [], settings.variables())
+        worker = child_process.start("pianoprint_workers.queue.worker", [], settings.variables())
         while worker.poll() is None and not closing.wait(0.2):
             pass
         if worker.poll() is not None:
@@ -41,5 +41,5 @@ def _keep_running(settings: Settings, closing: threading.Event) -> None:
         worker.terminate()
         with suppress(subprocess.TimeoutExpired):
             worker.wait(GRACE)
-        lifeline.kill(worker)
+        child_process.kill(worker)
         pause = FIRST_PAUSE if time.monotonic() - began > LONGEST_PAUSE else min(2 * pause, LONGEST_PAUSE)

@@ -15,19 +15,19 @@ from importlib.util import find_spec
 from kombu.exceptions import OperationalError
 from redis.exceptions import RedisError
 
+from pianoprint.archive.database.connection import Database
+from pianoprint.archive.jobs import dispatch, workers
+from pianoprint.archive.jobs.job import Queue, RecordsError, route
+from pianoprint.archive.jobs.leases import Lease, Leases
 from pianoprint.errors import InputError
-from pianoprint.jobs import chores, roster
-from pianoprint.jobs.database import Database
-from pianoprint.jobs.job import Queue, RecordsError, route
-from pianoprint.jobs.leases import Lease, Leases
 from pianoprint.logs import configure_logging, is_structured, job_id, request_id
 from pianoprint.settings import Settings, read_settings
-from pianoprint_workers.queue import folders, lifeline
+from pianoprint_workers.queue import child_process, folders
 from pianoprint_workers.queue.attempt import Attempt, worker_name
 from pianoprint_workers.queue.broker import TASK, celery_app, queue_name
 from pianoprint_workers.queue.probes import Pulses
-from pianoprint_workers.retention import clear_out
-from pianoprint_workers.webhooks import Courier
+from pianoprint_workers.queue.retention import clear_out
+from pianoprint_workers.queue.webhooks import Courier
 
 ROUND = 0.25  # seconds between looks at the records
 CLEARING = 60  # seconds between looks for what is kept no longer
@@ -81,7 +81,7 @@ class Worker:
         finally:
             self.stopping.set()
             with self._working, suppress(OSError):
-                roster.sign_in(self._database, self.name, self._routes, 0, self._hears_broker)
+                workers.sign_in(self._database, self.name, self._routes, 0, self._hears_broker)
             self._courier.close()
 
     def why_stuck(self) -> str | None:
@@ -154,7 +154,7 @@ class Worker:
     def _sign_in(self) -> None:
         seconds = self._settings.job_lease_seconds
         if time.monotonic() - self._signed_in > seconds / 5:
-            roster.sign_in(self._database, self.name, self._routes, seconds, self._hears_broker)
+            workers.sign_in(self._database, self.name, self._routes, seconds, self._hears_broker)
             self._signed_in = time.monotonic()
 
     def _sweep(self) -> None:
@@ -170,7 +170,7 @@ class Worker:
         # Between two messages from Redis a worker is free for an instant, which does not mean one is lost.
         idle = self._job is None and (not shared or time.monotonic() - self._idle_since > 1)
         patience = self._settings.job_lease_seconds / 3
-        chores.relay(
+        dispatch.relay(
             self._database, self._send, idle=self._routes if idle else (), shared=shared, patience=patience
         )
 
@@ -201,5 +201,5 @@ def sees_gpu() -> bool:
 if __name__ == "__main__":  # as the child of `pianoprint serve`
     configure_logging(settings := read_settings(), service="worker")
     worker = Worker(settings, ["cpu"])
-    lifeline.hold(worker.stopping.set)
+    child_process.hold(worker.stopping.set)
     worker.run()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from pianoprint.errors import InputError
-from pianoprint.store.families import Family
+from pianoprint.models.family import Family
 from pianoprint_workers.recipes.charts_options import ChartOptions
 from pianoprint_workers.recipes.network_options import CrnnOptions, MultiInputOptions, ResNetOptions
 from pianoprint_workers.recipes.options import (
@@ -65,7 +65,7 @@ class Recipe:
 
                 finish(run, trained, recipe=self.name, options=checked, target=target)
             else:
-                from pianoprint.store.folder import write_model
+                from pianoprint.models.folder import write_model
 
                 shutil.rmtree(draft := run.work / "draft", ignore_errors=True)
                 write_model(draft, *trained).path.rename(target)

@@ -6,19 +6,19 @@ import numpy as np
 from scipy import sparse
 
 from pianoprint.corpus.splits import folds
+from pianoprint.models.folder import array_bytes
+from pianoprint.models.manifest import Card
 from pianoprint.scorers.bag import GRAPH, VOCABULARY, BagCounter
-from pianoprint.store.folder import array_bytes
-from pianoprint.store.manifest import Card
-from pianoprint_workers.bag.classifiers import NAMES, first_setting
-from pianoprint_workers.bag.graph import bag_graph
-from pianoprint_workers.bag.matrix import Bag
-from pianoprint_workers.bag.search import search
+from pianoprint_workers.fitting.bag.classifiers import NAMES, first_setting
+from pianoprint_workers.fitting.bag.graph import bag_graph
+from pianoprint_workers.fitting.bag.matrix import Bag
+from pianoprint_workers.fitting.bag.search import search
 from pianoprint_workers.fitting.calibrating import calibrate
 from pianoprint_workers.fitting.figures import trial_figures
 from pianoprint_workers.fitting.trials import Sample, Trials
 from pianoprint_workers.fitting.validating import FOLDS, Mask, Scoring, Validation
+from pianoprint_workers.recipes.dataset import Material
 from pianoprint_workers.recipes.finishing import Trained
-from pianoprint_workers.recipes.material import Material
 from pianoprint_workers.recipes.options import BagOptions
 from pianoprint_workers.recipes.run import Run
 

@@ -10,15 +10,15 @@ from pianoprint.charts.linear import LinearHeads
 from pianoprint.charts.model import LAYOUT, LINEAR, NETWORK, predict
 from pianoprint.charts.tokens import tokens
 from pianoprint.errors import InputError
-from pianoprint.scorers.graphs import Graph
-from pianoprint.store.folder import array_bytes
-from pianoprint.store.manifest import Card, Manifest
+from pianoprint.models.folder import array_bytes
+from pianoprint.models.graphs import Graph
+from pianoprint.models.manifest import Card, Manifest
+from pianoprint_workers.charts.dataset import Labels, Lessons, labels_of, prepare
 from pianoprint_workers.charts.fitting import fit_linear_heads
-from pianoprint_workers.charts.lessons import Labels, Lessons, labels_of, prepare
 from pianoprint_workers.charts.mapping import make_atlas
 from pianoprint_workers.charts.network import PRESETS, ChartNetwork
 from pianoprint_workers.charts.training import Plan, train_network
-from pianoprint_workers.export import export
+from pianoprint_workers.networks.export import export
 from pianoprint_workers.recipes.charts_options import ChartOptions
 from pianoprint_workers.recipes.provenance import provenance_of
 from pianoprint_workers.recipes.run import Run

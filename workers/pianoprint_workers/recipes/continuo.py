@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from pianoprint.arrays import Ints
 from pianoprint.continuo.corpus import LabelledTake, read_takes
 from pianoprint.continuo.griffs import tokens
 from pianoprint.continuo.model import (
@@ -26,9 +27,9 @@ from pianoprint.continuo.model import (
 from pianoprint.continuo.storing import holdings
 from pianoprint.errors import InputError
 from pianoprint.evaluation.scoring import wilson
-from pianoprint.store.folder import array_bytes
-from pianoprint.store.manifest import Card, Figure, Manifest, Performer
-from pianoprint_workers.recipes.continuo_heads import Ints, Lessons, fit_head
+from pianoprint.models.folder import array_bytes
+from pianoprint.models.manifest import Card, Figure, Manifest, Performer
+from pianoprint_workers.recipes.continuo_heads import Lessons, fit_head
 from pianoprint_workers.recipes.options import ContinuoOptions
 from pianoprint_workers.recipes.provenance import provenance_of
 from pianoprint_workers.recipes.run import Run

@@ -9,16 +9,15 @@ from scipy.optimize import minimize
 from sklearn.covariance import shrunk_covariance
 from sklearn.linear_model import Ridge
 
+from pianoprint.arrays import Floats, Ints
 from pianoprint.attribution.answer import Confidence
-from pianoprint.continuo.model import Floats, Head, Record, softmax
+from pianoprint.continuo.model import Head, Record, softmax
 from pianoprint.evaluation.scoring import wilson
 
 # The least probability, and the accuracy that such answers must be shown to reach out of fold.
 LEVELS: dict[Confidence, tuple[float, float]] = {"medium": (0.7, 0.6), "low": (0.4, 0.4)}
 PENALTY = 0.5  # of ridge, in squared lengths of an average take
 SHRINKAGE = 0.8  # for touch: there are far fewer takes than covariances to estimate
-
-Ints = NDArray[np.int64]
 
 
 @dataclass(frozen=True)

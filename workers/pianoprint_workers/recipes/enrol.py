@@ -7,17 +7,17 @@ import numpy as np
 from pianoprint.attribution.model import USAGE
 from pianoprint.errors import InputError
 from pianoprint.features.usage import count_usage
+from pianoprint.models.folder import array_bytes
+from pianoprint.models.manifest import Card
 from pianoprint.names import find_performer
 from pianoprint.scorers.newcomers import NEWCOMERS, Newcomers
 from pianoprint.scorers.notes import Listener, NotesScorer
 from pianoprint.scorers.signatures import GALLERY, unit
-from pianoprint.store.folder import array_bytes
-from pianoprint.store.manifest import Card
 from pianoprint_workers.fitting.figures import trial_figures
 from pianoprint_workers.fitting.trials import Sample, Trials
 from pianoprint_workers.fitting.whitening import gallery
+from pianoprint_workers.recipes.dataset import Material
 from pianoprint_workers.recipes.finishing import Trained
-from pianoprint_workers.recipes.material import Material
 from pianoprint_workers.recipes.options import EnrolOptions
 from pianoprint_workers.recipes.run import Run
 

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from pianoprint.arrays import Floats
 from pianoprint.attribution.attribute import attribute_recording
-from pianoprint.attribution.calibration import Calibration, Floats
 from pianoprint.attribution.hearing import Hearing
-from pianoprint.attribution.high import PRECISION_FIGURE, STRANGERS_FIGURE
 from pianoprint.attribution.model import COMPANIONS, USAGE, PerformerModel
 from pianoprint.corpus.entry import Entry
 from pianoprint.corpus.importing import Labelled
@@ -20,14 +19,16 @@ from pianoprint.evaluation.fingerprints import Fingerprints
 from pianoprint.evaluation.learned import LEARNED
 from pianoprint.evaluation.scoring import Outcome
 from pianoprint.features.usage import count_usage
+from pianoprint.models.calibration import Calibration
+from pianoprint.models.folder import array_bytes, write_model
+from pianoprint.models.high import PRECISION_FIGURE, STRANGERS_FIGURE
+from pianoprint.models.manifest import Card, Figure, Manifest, Performer
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import Recording
-from pianoprint.store.folder import array_bytes, write_model
-from pianoprint.store.manifest import Card, Figure, Manifest, Performer
 from pianoprint_workers.fitting.companions import enrol_companions, fit_companions
 from pianoprint_workers.fitting.figures import proportion
 from pianoprint_workers.fitting.validating import FOLDS
-from pianoprint_workers.recipes.material import Material
+from pianoprint_workers.recipes.dataset import Material
 from pianoprint_workers.recipes.options import Options
 from pianoprint_workers.recipes.provenance import provenance_of
 from pianoprint_workers.recipes.run import Run

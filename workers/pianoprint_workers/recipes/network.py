@@ -13,21 +13,21 @@ from scipy import sparse
 
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.errors import InputError
+from pianoprint.models.folder import array_bytes
+from pianoprint.models.manifest import Card
 from pianoprint.scorers.encoder import BLOCK, STRIDE, Encoder, tower_input
 from pianoprint.scorers.notes import Head, Listener, NotesScorer
 from pianoprint.scorers.signatures import GALLERY, WHITENING, Signatures, unit
-from pianoprint.store.folder import array_bytes
-from pianoprint.store.manifest import Card
-from pianoprint_workers.export import export
 from pianoprint_workers.fitting.calibrating import calibrate
 from pianoprint_workers.fitting.figures import proportion, trial_figures
 from pianoprint_workers.fitting.mixing import fit_mix
 from pianoprint_workers.fitting.ridge import Emphasis, Ridge, choose_vocabulary
 from pianoprint_workers.fitting.trials import STRANGER, Sample, Trials
 from pianoprint_workers.fitting.whitening import gallery, touch_whitening, tower_whitening
+from pianoprint_workers.networks.export import export
 from pianoprint_workers.networks.tower import Tower
+from pianoprint_workers.recipes.dataset import Material
 from pianoprint_workers.recipes.finishing import Trained
-from pianoprint_workers.recipes.material import Material
 from pianoprint_workers.recipes.options import NetworkOptions
 from pianoprint_workers.recipes.run import Run
 from pianoprint_workers.training.holdout import hold_out

@@ -6,19 +6,19 @@ import numpy as np
 import torch
 
 from pianoprint.corpus.splits import folds
+from pianoprint.models.folder import array_bytes
+from pianoprint.models.manifest import Card
 from pianoprint.scorers.multi_input import BRANCHES, FUSION, VOCABULARY, habit_inputs
 from pianoprint.scorers.rolls import without_cues
-from pianoprint.store.folder import array_bytes
-from pianoprint.store.manifest import Card
-from pianoprint_workers.export import export
 from pianoprint_workers.fitting.branches import BranchRidge, domain_vocabulary
 from pianoprint_workers.fitting.calibrating import calibrate
 from pianoprint_workers.fitting.figures import trial_figures
 from pianoprint_workers.fitting.trials import Sample, Trials
 from pianoprint_workers.fitting.validating import FOLDS, Mask, Scoring, Validation
 from pianoprint_workers.networks.domains import HabitBranches, Sum
+from pianoprint_workers.networks.export import export
+from pianoprint_workers.recipes.dataset import Material
 from pianoprint_workers.recipes.finishing import Trained
-from pianoprint_workers.recipes.material import Material
 from pianoprint_workers.recipes.on_rolls import fusion_graph
 from pianoprint_workers.recipes.options import TrainingOptions
 from pianoprint_workers.recipes.run import Run

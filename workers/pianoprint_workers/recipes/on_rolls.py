@@ -11,19 +11,19 @@ from scipy.special import log_softmax
 from torch import nn
 
 from pianoprint.attribution.hearing import Hearing
-from pianoprint.attribution.high import IMITATED
+from pianoprint.models.high import IMITATED
+from pianoprint.models.manifest import Card, Figure
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers import Scorer
 from pianoprint.scorers.multi_input import BRANCHES, FUSION, MASKS, DomainRollScorer
 from pianoprint.scorers.rolls import MOST_NOTES, NETWORK, Network, RollScorer, clips
-from pianoprint.store.manifest import Card, Figure
-from pianoprint_workers.export import export
 from pianoprint_workers.fitting.calibrating import calibrate
 from pianoprint_workers.fitting.figures import trial_figures
 from pianoprint_workers.fitting.trials import STRANGER, Sample, Trials
 from pianoprint_workers.networks.domains import MultiInput
+from pianoprint_workers.networks.export import export
+from pianoprint_workers.recipes.dataset import Material
 from pianoprint_workers.recipes.finishing import Trained
-from pianoprint_workers.recipes.material import Material
 from pianoprint_workers.recipes.network_options import RollOptions
 from pianoprint_workers.recipes.run import Run
 from pianoprint_workers.training.loop import best_device

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from pianoprint.store.manifest import Provenance
+from pianoprint.models.manifest import Provenance
 from pianoprint_workers.recipes.options import Options
 
 

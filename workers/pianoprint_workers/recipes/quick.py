@@ -5,21 +5,21 @@ from functools import partial
 
 import numpy as np
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats
 from pianoprint.corpus.splits import folds
+from pianoprint.models.folder import array_bytes
+from pianoprint.models.manifest import Card
 from pianoprint.scorers.linear import CUES, Description
 from pianoprint.scorers.notes import Listener, NotesScorer
 from pianoprint.scorers.signatures import GALLERY, WHITENING, Signatures, tower_files
-from pianoprint.store.folder import array_bytes
-from pianoprint.store.manifest import Card
 from pianoprint_workers.fitting.calibrating import calibrate
 from pianoprint_workers.fitting.figures import trial_figures
 from pianoprint_workers.fitting.ridge import Emphasis, Ridge, choose_vocabulary, stacked
 from pianoprint_workers.fitting.trials import Sample, Trials
 from pianoprint_workers.fitting.validating import FOLDS, Mask, Scoring, Validation
 from pianoprint_workers.fitting.whitening import gallery
+from pianoprint_workers.recipes.dataset import Material
 from pianoprint_workers.recipes.finishing import Trained
-from pianoprint_workers.recipes.material import Material
 from pianoprint_workers.recipes.options import QuickOptions
 from pianoprint_workers.recipes.run import Run
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from pianoprint.attribution.model import PerformerModel
+from pianoprint.models.folder import ModelFolder, write_model
 from pianoprint.settings import read_settings
-from pianoprint.store.folder import ModelFolder, write_model
 from pianoprint.store.registry import SHIPPED
 from pianoprint_workers.charts.standards import FEWEST_CHARTS
 from pianoprint_workers.recipes import find_recipe

@@ -12,9 +12,9 @@ from pianoprint.corpus import read_corpus
 from pianoprint.corpus.entry import Entry
 from pianoprint.corpus.splits import is_held_out
 from pianoprint.limits import DEFAULT_LIMITS
+from pianoprint.models.manifest import Figure, Manifest
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import read_recording
-from pianoprint.store.manifest import Figure, Manifest
 from pianoprint_workers.fitting.figures import proportion
 from pianoprint_workers.recipes.finishing import outcomes
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pianoprint.store.manifest import Figure, Manifest
+from pianoprint.models.manifest import Figure, Manifest
 from pianoprint_workers.charts.evaluation import SHIPPED, YEAR, evaluate
 from pianoprint_workers.charts.network import PRESETS
 from pianoprint_workers.charts.standards import IRB, Standards

@@ -12,7 +12,7 @@ from pianoprint.corpus.importing import import_corpus
 from pianoprint.corpus.splits import is_held_out
 from pianoprint.evaluation.fingerprints import Fingerprints
 from pianoprint.limits import DEFAULT_LIMITS
-from pianoprint.store.folder import MANIFEST, ModelFolder, array_bytes
+from pianoprint.models.folder import MANIFEST, ModelFolder, array_bytes
 from pianoprint.store.registry import SHIPPED
 
 

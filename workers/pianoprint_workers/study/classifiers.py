@@ -4,8 +4,8 @@ import numpy as np
 
 from pianoprint.evaluation.scoring import wilson
 from pianoprint.reports.study import Block, Cell, Table, finding, method
-from pianoprint_workers.bag.classifiers import NAMES, first_setting
-from pianoprint_workers.bag.matrix import Bag
+from pianoprint_workers.fitting.bag.classifiers import NAMES, first_setting
+from pianoprint_workers.fitting.bag.matrix import Bag
 from pianoprint_workers.recipes.options import Classifier
 from pianoprint_workers.study.subject import Subject
 

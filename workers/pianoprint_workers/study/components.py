@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats
 from pianoprint.errors import InputError
 from pianoprint.features.occurrences import intervals, is_voicing, key_digits
 from pianoprint.features.wording import pattern_words
 from pianoprint.reports.page import ACCENT, FAULT, MUTED
 from pianoprint.reports.study import Block, Cell, Plot, Table, finding, method, short
-from pianoprint_workers.bag.classifiers import one_hot
+from pianoprint_workers.fitting.bag.classifiers import one_hot
 from pianoprint_workers.study.subject import Subject
 
 NOTES, COMPONENTS = 4, 4

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats
 from pianoprint.errors import InputError
 from pianoprint.features.occurrences import is_voicing
 from pianoprint.reports.page import ACCENT, FAULT
 from pianoprint.reports.study import Block, Cell, Plot, Table, caution, finding, method, short
-from pianoprint_workers.bag.classifiers import LinearSetting, one_hot
+from pianoprint_workers.fitting.bag.classifiers import LinearSetting, one_hot
 from pianoprint_workers.fitting.validating import Mask
 from pianoprint_workers.study.subject import Subject, subset_size
 

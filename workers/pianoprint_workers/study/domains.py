@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.errors import InputError
 from pianoprint.features.habits import Domain

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from pianoprint.attribution.calibration import Floats
+from pianoprint.arrays import Floats
 from pianoprint.features.occurrences import is_voicing
 from pianoprint.reports.page import ACCENT, FAULT, INK
 from pianoprint.reports.study import Block, Cell, Plot, Table, finding, method

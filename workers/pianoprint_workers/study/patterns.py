@@ -9,7 +9,7 @@ from pianoprint.features.bag import bag_of
 from pianoprint.features.occurrences import intervals, is_voicing
 from pianoprint.features.wording import key_words, note_names
 from pianoprint.reports.study import Block, Cell, Table, finding, method
-from pianoprint_workers.bag.classifiers import one_hot
+from pianoprint_workers.fitting.bag.classifiers import one_hot
 from pianoprint_workers.study.subject import Subject
 
 LISTED = 5

@@ -11,14 +11,14 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
-from numpy.typing import NDArray
 from scipy.special import logsumexp
 from sklearn.linear_model import Ridge
 
-from pianoprint.attribution.calibration import FEWEST_NOTES, Floats, conditions
+from pianoprint.arrays import Floats, Ints
 from pianoprint.attribution.hearing import SEGMENT_SECONDS
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.errors import InputError
+from pianoprint.models.calibration import FEWEST_NOTES, conditions
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.reports.page import ACCENT, FAULT, MUTED
@@ -36,9 +36,9 @@ class Regions:
     """The regions that hold notes, strongest first."""
 
     start: Floats
-    lowest: NDArray[np.int64]
+    lowest: Ints
     weight: Floats
-    rank: NDArray[np.int64]  # for each note, its region
+    rank: Ints  # for each note, its region
     fit: float  # the share of the variance that the weights explain
 
 

@@ -21,11 +21,11 @@ from pianoprint.names import find_performer
 from pianoprint.reports.study import Block, caution, method
 from pianoprint.scorers.bag import BagCounter
 from pianoprint.store.registry import Registry
-from pianoprint_workers.bag.classifiers import Labels, Linear, LinearSetting
-from pianoprint_workers.bag.matrix import Bag
-from pianoprint_workers.bag.search import Tried, search
+from pianoprint_workers.fitting.bag.classifiers import Labels, Linear, LinearSetting
+from pianoprint_workers.fitting.bag.matrix import Bag
+from pianoprint_workers.fitting.bag.search import Tried, search
 from pianoprint_workers.fitting.validating import FOLDS
-from pianoprint_workers.recipes.material import Material
+from pianoprint_workers.recipes.dataset import Material
 from pianoprint_workers.recipes.run import Run
 from pianoprint_workers.study.options import StudyOptions
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from pianoprint_workers.training.muon import Muon
-from pianoprint_workers.training.parting import sigterm_deferred
+from pianoprint_workers.training.signals import sigterm_deferred
 
 Progress = Callable[[int, float], None]  # steps done, and the latest loss
 REPORT_SECONDS = 1.0

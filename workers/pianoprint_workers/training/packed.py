@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.performance.notes import Performance
 
 FORMAT_VERSION = 1
@@ -34,7 +35,7 @@ class PackedCorpus:
     """Every take's notes end to end; take `i` is `bounds[i]:bounds[i + 1]`."""
 
     takes: list[Take]
-    bounds: NDArray[np.int64]
+    bounds: Ints
     gap: NDArray[np.uint16]  # ticks since the previous onset
     length: NDArray[np.uint8]  # on a square-root scale, so that short notes keep their detail
     pitch: NDArray[np.uint8]

@@ -5,14 +5,14 @@ from urllib.parse import unquote
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from pianoprint.access.caller import NOBODY, OWNER, Caller, acting
+from pianoprint.archive.access.caller import NOBODY, OWNER, Caller, acting
 from pianoprint.settings import read_settings
 from pianoprint_services.api.keyless import key_needed, unauthorised
-from pianoprint_services.api.middleware.guard import PROBES, host_name, is_loopback
-from pianoprint_services.api.problems import RefusalError
 from pianoprint_services.api.scopes import needs_no_key, open_locally
-from pianoprint_services.keyring import Keyring
-from pianoprint_services.rates import Rates
+from pianoprint_services.runtime.guard import PROBES, host_name, is_loopback
+from pianoprint_services.runtime.key_cache import Keyring
+from pianoprint_services.runtime.problems import RefusalError
+from pianoprint_services.runtime.rate_limits import Rates
 
 COOKIE = "pianoprint_session"
 SHOWN_NAME = "X-Signed-In-As"  # a page sends the name that it shows, percent-encoded

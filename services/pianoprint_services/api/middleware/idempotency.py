@@ -15,21 +15,21 @@ from starlette.datastructures import Headers
 from starlette.routing import compile_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pianoprint.archive.jobs.job import Job
 from pianoprint.errors import InputError
-from pianoprint.jobs.job import Job
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.caller import caller_of
-from pianoprint_services.api.forms import FORM_ALLOWANCE
 from pianoprint_services.api.middleware.fingerprint import Fingerprint
-from pianoprint_services.api.problems import RefusalError
 from pianoprint_services.api.scopes import ADMIN, needed
 from pianoprint_services.api.submitting import location
-from pianoprint_services.api.uploads import chunks
+from pianoprint_services.runtime.forms import FORM_ALLOWANCE
+from pianoprint_services.runtime.problems import RefusalError
+from pianoprint_services.runtime.uploads import chunks
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-    from pianoprint.access.submissions import Answer, Submission
+    from pianoprint.archive.access.submissions import Answer, Submission
 
 HEADER = "Idempotency-Key"
 LONGEST_LABEL = 255
@@ -83,8 +83,8 @@ class Idempotency:
 
     async def _first(self, request: Request, submission: Submission) -> list[Message]:
         """Run the route, and hold its answer back until that is stored."""
-        from pianoprint.access.submissions import Answer
-        from pianoprint.jobs.records import receipt
+        from pianoprint.archive.access.submissions import Answer
+        from pianoprint.archive.jobs.records import receipt
 
         fingerprint = Fingerprint(request)
         sent: list[Message] = []
@@ -136,7 +136,7 @@ class Idempotency:
 
 
 def _submission(request: Request, label: str) -> Submission:
-    from pianoprint.access.submissions import Submission
+    from pianoprint.archive.access.submissions import Submission
 
     backend = backend_of(request)
     return Submission(

@@ -5,7 +5,7 @@ from http import HTTPMethod
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pianoprint_services.metrics import REQUEST_SECONDS, REQUESTS
+from pianoprint_services.runtime.metrics import REQUEST_SECONDS, REQUESTS
 
 
 class CountTraffic:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from pianoprint.access.caller import NOBODY
+from pianoprint.archive.access.caller import NOBODY
 from pianoprint.attribution.answer import Attribution, Confidence
 from pianoprint.catalogue.exports import FORMATS, export_one
 from pianoprint.catalogue.identifiers import performer_uris, stored_uris
@@ -17,11 +17,11 @@ from pianoprint_services.api.backend import Backend, backend_of
 from pianoprint_services.api.bodies import json_body, read_json
 from pianoprint_services.api.caller import caller_of
 from pianoprint_services.api.keyless import is_shipped, key_needed
-from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Options, Span
-from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
-from pianoprint_services.bento.models import DEFAULT_MODEL, Attribute
-from pianoprint_services.metrics import ATTRIBUTIONS
+from pianoprint_services.runtime.metrics import ATTRIBUTIONS
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.queries import Options, Span
+from pianoprint_services.runtime.uploads import MIDI_BODY, UPLOAD_PROBLEMS
+from pianoprint_services.stages.models import DEFAULT_MODEL, Attribute
 
 router = APIRouter(tags=["recordings"])
 

@@ -12,22 +12,22 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from pianoprint.batches.batch import Batch, BatchRequest, Only, Order, Rows
+from pianoprint.archive.batches.batch import Batch, BatchRequest, Only, Order, Rows
+from pianoprint.archive.jobs.job import Job
 from pianoprint.catalogue.item import Item
-from pianoprint.jobs.job import Job
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Options
 from pianoprint_services.api.routes import reviews
 from pianoprint_services.api.routes.batch_lookup import open_batch
 from pianoprint_services.api.routes.jobs import Newest
 from pianoprint_services.api.routes.storage import Deletion
 from pianoprint_services.api.submitting import accepted
-from pianoprint_services.api.uploads import UPLOAD_PROBLEMS, Upload, file_body
 from pianoprint_services.api.zips import keep_zip, large_upload, on_zip_lane
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.queries import Options
+from pianoprint_services.runtime.uploads import UPLOAD_PROBLEMS, Upload, file_body
 
 if TYPE_CHECKING:
-    from pianoprint.batches.store import StoredBatch
+    from pianoprint.archive.batches.store import StoredBatch
 
 UNFINISHED = documented(409)
 UNFINISHED[409]["description"] = "The batch is still queued or running."
@@ -73,7 +73,7 @@ class MidiResponse(Response):
 )
 async def submit_batch(request: Request, response: Response, asked: Annotated[Submission, Query()]) -> Job:
     """Queue a zip for attribution, and its catalogue's labels for audit. The batch has its job's id."""
-    from pianoprint_workers.queue.batching import submit
+    from pianoprint_workers.tasks.batch import submit
 
     backend = backend_of(request)
     settings = backend.settings
@@ -87,7 +87,7 @@ async def submit_batch(request: Request, response: Response, asked: Annotated[Su
 @router.get("/v1/batches")
 def list_batches(request: Request, page: Annotated[Newest, Query()]) -> Batches:
     """Batches, newest first."""
-    from pianoprint.batches import store
+    from pianoprint.archive.batches import store
 
     backend = backend_of(request)
     return Batches(batches=store.list_batches(backend.database, backend.settings, limit=page.limit))
@@ -102,7 +102,7 @@ def show_batch(request: Request, id: str, _: Annotated[Options, Query()]) -> Bat
 @router.delete("/v1/batches/{id}", status_code=204, responses=UNFINISHED)
 def delete_batch(request: Request, id: str, options: Annotated[Deletion, Query()]) -> None:
     """Delete the upload, the results, the decisions and the job. To stop a running batch, cancel its job."""
-    from pianoprint.batches.store import check_unreviewed
+    from pianoprint.archive.batches.store import check_unreviewed
     from pianoprint_workers.queue.deletion import delete_job
 
     batch = open_batch(request, id, ended=True)
@@ -141,7 +141,7 @@ def show_row_midi(request: Request, id: str, number: int, _: Annotated[Options, 
 @router.get("/v1/batches/{id}/results", responses=UNFINISHED, response_class=StreamingResponse)
 def export_results(request: Request, id: str, options: Annotated[Export, Query()]) -> StreamingResponse:
     """The results as a file for a catalogue. Reviewers' decisions are told apart from suggestions."""
-    from pianoprint.batches.results import export_batch
+    from pianoprint.archive.batches.results import export_batch
 
     batch = open_batch(request, id, ended=True)
     return _attachment(batch, options.format, export_batch(batch, options.format))
@@ -164,7 +164,7 @@ async def add_results(request: Request, id: str, options: Annotated[Addition, Qu
             yield from content
 
     def add() -> StreamingResponse:
-        from pianoprint.batches.results import add_to_marc
+        from pianoprint.archive.batches.results import add_to_marc
 
         added = add_to_marc(batch, upload.open())
         response = _attachment(batch, options.format, sent(added.content))

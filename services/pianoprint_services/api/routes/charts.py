@@ -7,12 +7,12 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from pianoprint.charts.answer import Analysis, Maps
-from pianoprint.store.families import check_model_family
+from pianoprint.models.family import check_model_family
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Options
-from pianoprint_services.api.uploads import UPLOAD_PROBLEMS, file_body
-from pianoprint_services.bento.charts import DEFAULT_CHART_MODEL, AnalyseCharts, MapCharts, Unread
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.queries import Options
+from pianoprint_services.runtime.uploads import UPLOAD_PROBLEMS, file_body
+from pianoprint_services.stages.charts import DEFAULT_CHART_MODEL, AnalyseCharts, MapCharts, Unread
 
 router = APIRouter(tags=["charts"], responses=documented(404, 422, 503))
 

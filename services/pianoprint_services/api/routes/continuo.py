@@ -8,12 +8,12 @@ from pydantic import Field
 
 from pianoprint.continuo.answer import Alignment, PlayerAttribution
 from pianoprint.continuo.griffs import LONGEST_WINDOW, WINDOW
-from pianoprint.store.families import check_model_family
+from pianoprint.models.family import check_model_family
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Options
-from pianoprint_services.api.uploads import UPLOAD_PROBLEMS, form_body
-from pianoprint_services.bento.continuo import AlignTake, AttributeTake, OnTake
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.queries import Options
+from pianoprint_services.runtime.uploads import UPLOAD_PROBLEMS, form_body
+from pianoprint_services.stages.continuo import AlignTake, AttributeTake, OnTake
 
 router = APIRouter(tags=["continuo"], responses=UPLOAD_PROBLEMS)
 

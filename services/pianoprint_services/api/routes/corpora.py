@@ -6,14 +6,14 @@ from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
+from pianoprint.io.stored_names import check_name
+from pianoprint.models.family import Family
 from pianoprint.store.corpora import Corpora, Corpus, CorpusSummary
-from pianoprint.store.families import Family
-from pianoprint.store.names import check_name
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Options
-from pianoprint_services.api.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, writing
 from pianoprint_services.api.zips import keep_zip
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.queries import Options
+from pianoprint_services.runtime.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, writing
 
 router = APIRouter(tags=["corpora"], responses=documented(422))
 UNKNOWN = documented(404)

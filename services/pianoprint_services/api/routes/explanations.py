@@ -7,10 +7,10 @@ from pydantic import Field
 
 from pianoprint.explanation.answer import Explanation
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.api.problems import documented
 from pianoprint_services.api.routes.attributions import AttributionOptions
-from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
-from pianoprint_services.bento.models import Explain
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.uploads import MIDI_BODY, UPLOAD_PROBLEMS
+from pianoprint_services.stages.models import Explain
 
 router = APIRouter(tags=["recordings"])
 

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
-from pianoprint.jobs.job import Deletion, Job, JobSummary, State
+from pianoprint.archive.jobs.job import Deletion, Job, JobSummary, State
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Options
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.queries import Options
 
 router = APIRouter(tags=["jobs"], responses=documented(404, 422, 503))
 

@@ -8,17 +8,17 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
-from pianoprint.access.caller import SCOPES, Caller, Scope
-from pianoprint.access.key import Key, KeyRequest, NewKey
+from pianoprint.archive.access.caller import SCOPES, Caller, Scope
+from pianoprint.archive.access.key import Key, KeyRequest, NewKey
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.bodies import json_body, read_json
 from pianoprint_services.api.caller import caller_of
 from pianoprint_services.api.middleware.admission import COOKIE, holder_of, keyring_of
-from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Options
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.queries import Options
 
 if TYPE_CHECKING:
-    from pianoprint.access.keys import Keys
+    from pianoprint.archive.access.keys import Keys
 
 SESSION_SECONDS = 7 * 24 * 3600
 BODY_PROBLEMS = documented(408, 413, 507)
@@ -100,6 +100,6 @@ def _session(caller: Caller, response: Response) -> Session:
 
 
 def _stored(request: Request) -> Keys:
-    from pianoprint.access.keys import Keys
+    from pianoprint.archive.access.keys import Keys
 
     return Keys(backend_of(request).database)

@@ -8,20 +8,20 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from pianoprint.access.caller import NOBODY
+from pianoprint.archive.access.caller import NOBODY
 from pianoprint.errors import InputError
-from pianoprint.store.families import Family
+from pianoprint.io.stored_names import check_name
+from pianoprint.models.family import Family
+from pianoprint.models.manifest import ModelCard, ModelSummary
 from pianoprint.store.history import History
-from pianoprint.store.manifest import ModelCard, ModelSummary
-from pianoprint.store.names import check_name
 from pianoprint.store.registry import Registry
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.caller import caller_of
 from pianoprint_services.api.keyless import is_shipped
-from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Options
-from pianoprint_services.api.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, writing
 from pianoprint_services.api.zips import keep_zip
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.queries import Options
+from pianoprint_services.runtime.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, writing
 
 router = APIRouter(tags=["models"], responses=documented(422))
 CHANGE_PROBLEMS = documented(404) | DISK_PROBLEMS

@@ -4,12 +4,12 @@ from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from pianoprint.access.caller import NOBODY
+from pianoprint.archive.access.caller import NOBODY
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.caller import caller_of
 from pianoprint_services.api.middleware.admission import keyring_of
-from pianoprint_services.api.problems import documented
-from pianoprint_services.metrics import exposition
+from pianoprint_services.runtime.metrics import exposition
+from pianoprint_services.runtime.problems import documented
 
 router = APIRouter(tags=["monitoring"], default_response_class=PlainTextResponse)
 
@@ -30,7 +30,7 @@ async def ready(request: Request) -> str:
 @router.get("/metrics")
 def metrics(request: Request) -> PlainTextResponse:
     """Metrics in the text format of Prometheus. Those of the queue come from the records, and need a key."""
-    from pianoprint_services.job_metrics import JobMetrics
+    from pianoprint_services.runtime.job_metrics import JobMetrics
 
     keyless = caller_of(request) == NOBODY
     queue = b"" if keyless else generate_latest(JobMetrics(backend_of(request).database))

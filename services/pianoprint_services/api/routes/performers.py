@@ -14,10 +14,10 @@ from pianoprint.catalogue.identifiers import LARGEST_TABLE, PerformerIds, read_u
 from pianoprint.errors import LimitError
 from pianoprint.explanation.profile import Examples, PerformerMap, Profile
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Options
-from pianoprint_services.api.uploads import UPLOAD_PROBLEMS, Upload, file_body
-from pianoprint_services.bento.models import FindExamples, MapPerformers, Portray
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.queries import Options
+from pianoprint_services.runtime.uploads import UPLOAD_PROBLEMS, Upload, file_body
+from pianoprint_services.stages.models import FindExamples, MapPerformers, Portray
 
 router = APIRouter(tags=["performers"], responses=documented(404, 422))
 

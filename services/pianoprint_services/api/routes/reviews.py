@@ -6,14 +6,14 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
-from pianoprint.batches.batch import ReviewedCorpus, Ruling
+from pianoprint.archive.batches.batch import ReviewedCorpus, Ruling
 from pianoprint.catalogue.item import Item, Turn
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.bodies import json_body, read_json
 from pianoprint_services.api.caller import caller_of
-from pianoprint_services.api.problems import RefusalError, documented
-from pianoprint_services.api.queries import Options
 from pianoprint_services.api.routes.batch_lookup import open_batch
+from pianoprint_services.runtime.problems import RefusalError, documented
+from pianoprint_services.runtime.queries import Options
 
 DECISION = "/v1/batches/{id}/rows/{number}/decision"
 BODY_PROBLEMS = documented(400, 408, 409, 413, 507)
@@ -44,7 +44,7 @@ async def decide_row(request: Request, id: str, number: int, _: Annotated[Option
     ruling = await read_json(request, Ruling, patience=backend_of(request).settings.upload_timeout)
 
     def record() -> Item:
-        from pianoprint.batches.review import decide
+        from pianoprint.archive.batches.review import decide
 
         return decide(open_batch(request, id), number, ruling, caller_of(request).name)
 
@@ -54,7 +54,7 @@ async def decide_row(request: Request, id: str, number: int, _: Annotated[Option
 @router.delete(DECISION, responses=documented(409, 507))
 def withdraw_decision(request: Request, id: str, number: int, seen: Annotated[Seen, Query()]) -> Item:
     """Leave the row undecided again. Its history keeps the decision."""
-    from pianoprint.batches.review import withdraw
+    from pianoprint.archive.batches.review import withdraw
 
     return withdraw(open_batch(request, id), number, caller_of(request).name, revision=seen.revision)
 
@@ -62,7 +62,7 @@ def withdraw_decision(request: Request, id: str, number: int, seen: Annotated[Se
 @router.get(f"{DECISION}s")
 def list_decisions(request: Request, id: str, number: int, _: Annotated[Options, Query()]) -> Decisions:
     """Every decision, withdrawal and note on the row, the oldest first."""
-    from pianoprint.batches.review import history
+    from pianoprint.archive.batches.review import history
 
     return Decisions(decisions=history(open_batch(request, id), number))
 
@@ -82,7 +82,7 @@ async def make_batch_corpus(
         raise RefusalError(403, "scope", 'Replacing a corpus needs the scope "train". Choose a new name.')
 
     def make() -> ReviewedCorpus:
-        from pianoprint.batches.reviewed_corpus import make_corpus
+        from pianoprint.archive.batches.reviewed_corpus import make_corpus
 
         return make_corpus(open_batch(request, id), asked.name, replace=asked.replace)
 

@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
-from pianoprint.jobs.job import ENDED
+from pianoprint.archive.jobs.job import ENDED
 from pianoprint.store.quota import Use, measure
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.api.problems import RefusalError, documented
-from pianoprint_services.api.queries import Options
+from pianoprint_services.runtime.problems import RefusalError, documented
+from pianoprint_services.runtime.queries import Options
 
 router = APIRouter(tags=["storage"], responses=documented(422))
 UNFINISHED = documented(409)
@@ -31,7 +31,7 @@ def show_storage(request: Request, _: Annotated[Options, Query()]) -> Use:
 @router.delete("/v1/jobs/{id}/record", status_code=204, responses=documented(404, 503, 507) | UNFINISHED)
 def delete_job_record(request: Request, id: str, options: Annotated[Deletion, Query()]) -> None:
     """Delete an ended job with its log, uploads and results. A model that it published stays."""
-    from pianoprint.batches.store import check_unreviewed
+    from pianoprint.archive.batches.store import check_unreviewed
     from pianoprint_workers.queue.deletion import delete_job
 
     backend = backend_of(request)

@@ -5,15 +5,15 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
+from pianoprint.archive.jobs.job import ENDED, Job
 from pianoprint.errors import NotFoundError
-from pianoprint.jobs.job import ENDED, Job
 from pianoprint.store.studies import Contents, Studies
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.bodies import json_body
-from pianoprint_services.api.problems import RefusalError, documented
-from pianoprint_services.api.queries import Options
 from pianoprint_services.api.submitting import submit_json
-from pianoprint_workers.queue.studying import StudyRequest, submit
+from pianoprint_services.runtime.problems import RefusalError, documented
+from pianoprint_services.runtime.queries import Options
+from pianoprint_workers.tasks.study import StudyRequest, submit
 
 POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors "

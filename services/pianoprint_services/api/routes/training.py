@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
-from pianoprint.jobs.job import Job
+from pianoprint.archive.jobs.job import Job
 from pianoprint_services.api.bodies import json_body
-from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Options
 from pianoprint_services.api.submitting import submit_json
-from pianoprint_workers.queue.training import RecipeSummary, TrainingRequest, recipe_summaries, submit
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.queries import Options
+from pianoprint_workers.tasks.training import RecipeSummary, TrainingRequest, recipe_summaries, submit
 
 router = APIRouter(tags=["jobs"], responses=documented(422))
 

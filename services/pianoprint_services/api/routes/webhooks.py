@@ -6,14 +6,14 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
-from pianoprint.webhooks.endpoint import Delivery, DeliveryState, Endpoint, NewEndpoint
+from pianoprint.archive.webhooks.endpoint import Delivery, DeliveryState, Endpoint, NewEndpoint
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.bodies import json_body, read_json
-from pianoprint_services.api.problems import documented
-from pianoprint_services.api.queries import Options
+from pianoprint_services.runtime.problems import documented
+from pianoprint_services.runtime.queries import Options
 
 if TYPE_CHECKING:
-    from pianoprint.webhooks.endpoints import Endpoints
+    from pianoprint.archive.webhooks.endpoints import Endpoints
 
 router = APIRouter(tags=["webhooks"], responses=documented(422, 503))
 UNKNOWN = documented(404)
@@ -40,7 +40,7 @@ class WhichDeliveries(Options):
 
 
 def _endpoints(request: Request) -> "Endpoints":
-    from pianoprint.webhooks.endpoints import Endpoints
+    from pianoprint.archive.webhooks.endpoints import Endpoints
 
     return Endpoints(backend_of(request).database)
 

@@ -11,13 +11,13 @@ from pianoprint.charts.readers import humdrum, ireal, musicxml, paper, typed
 from pianoprint.charts.readers.bars import named
 from pianoprint.charts.readers.ireal_links import LINK
 from pianoprint.errors import InputError, LimitError
-from pianoprint.files import members_of
-from pianoprint.large_files import turn_to_read
+from pianoprint.io.files import members_of
+from pianoprint.io.large_files import turn_to_read
+from pianoprint.io.text import decoded
+from pianoprint.io.zips import member_name, read_member
 from pianoprint.limits import Limits
-from pianoprint.musicxml import unpacked_size
-from pianoprint.repeats import MAX_BARS
-from pianoprint.text import decoded
-from pianoprint.zips import member_name, read_member
+from pianoprint.notation.musicxml import unpacked_size
+from pianoprint.notation.repeats import MAX_BARS
 
 CHART_SUFFIXES = (
     ".jazz", ".krn", ".hum", ".txt", ".text", ".chart", ".irealb", ".irealbook", ".html", ".htm",

@@ -9,7 +9,7 @@ from pianoprint.charts.chords import dashes_as_flats, pitch_class
 from pianoprint.charts.readers import bars
 from pianoprint.charts.readers.bars import WrittenBar
 from pianoprint.errors import InputError
-from pianoprint.repeats import MAX_BARS, too_long
+from pianoprint.notation.repeats import MAX_BARS, too_long
 
 SIGNATURE = re.compile(r"(?<![^\r\n])[ \t]{0,16}(?:\*\*[A-Za-z]+ *(?:[\t\r\n]|\Z)|\*M\d+/\d|!!!OTL:)")
 

@@ -11,9 +11,9 @@ from pianoprint.charts.readers import bars
 from pianoprint.charts.readers.bars import WrittenBar
 from pianoprint.charts.readers.ireal_cells import Written, onsets, written_bars
 from pianoprint.charts.readers.ireal_links import Song, songs_in
-from pianoprint.directions import mark_direction, whole_order
 from pianoprint.errors import InputError
-from pianoprint.repeats import Marks
+from pianoprint.notation.directions import mark_direction, whole_order
+from pianoprint.notation.repeats import Marks
 
 _CLOSING = ("]", "}", "Z")
 _JUMP_REACH = 4  # bars: the words are long, so they begin ahead of the double bar where they act

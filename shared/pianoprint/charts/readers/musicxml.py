@@ -9,10 +9,10 @@ from xml.etree.ElementTree import Element
 from pianoprint.charts.chart import Chart, Chord, Key
 from pianoprint.charts.readers import bars
 from pianoprint.charts.readers.bars import WrittenBar
-from pianoprint.directions import whole_order
 from pianoprint.errors import InputError
 from pianoprint.limits import DEFAULT_LIMITS, Limits
-from pianoprint.musicxml import Measure, Score, marks_of, number_of, text_of, with_score
+from pianoprint.notation.directions import whole_order
+from pianoprint.notation.musicxml import Measure, Score, marks_of, number_of, text_of, with_score
 
 _KINDS = {
     "major": "", "minor": "m", "augmented": "aug", "diminished": "dim", "power": "5", "pedal": "5",

@@ -8,9 +8,9 @@ from pianoprint.charts.chords import dashes_as_flats
 from pianoprint.charts.keys import parse_key
 from pianoprint.charts.readers import bars
 from pianoprint.charts.readers.bars import WrittenBar
-from pianoprint.directions import whole_order
 from pianoprint.errors import InputError
-from pianoprint.repeats import MAX_BARS, Marks, too_long
+from pianoprint.notation.directions import whole_order
+from pianoprint.notation.repeats import MAX_BARS, Marks, too_long
 
 BAR = re.compile(r"bar ?[~\u223c] ?\d", re.I)
 

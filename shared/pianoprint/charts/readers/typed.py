@@ -9,9 +9,9 @@ from pianoprint.charts.chords import is_chord
 from pianoprint.charts.keys import parse_key
 from pianoprint.charts.readers import bars
 from pianoprint.charts.readers.typed_bars import Staff, plain_line, signs_in
-from pianoprint.directions import whole_order
 from pianoprint.errors import InputError, LimitError
-from pianoprint.repeats import MAX_BARS, too_long
+from pianoprint.notation.directions import whole_order
+from pianoprint.notation.repeats import MAX_BARS, too_long
 
 MAX_LINE = 100_000  # characters
 MAX_PROSE = 2_000  # lines running without any music

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pianoprint.charts.chords import is_chord
 from pianoprint.charts.readers import bars
 from pianoprint.charts.readers.bars import WrittenBar
-from pianoprint.repeats import MAX_BARS, Marks, too_long
+from pianoprint.notation.repeats import MAX_BARS, Marks, too_long
 
 _SIGN = re.compile(
     r"""(?P<line>:\ ?\|+\]?(?:\ ?:)?|::|\[?\|+\]?(?:\ ?:)?)

@@ -1,0 +1,29 @@
+"""What the stages have in common."""
+
+from typing import ClassVar
+
+from pianoprint.performance.recording import Recording
+from pianoprint.settings import read_settings
+from pianoprint_services.rpc.messages import LONGEST_LINE, NOTE_BYTES, Bytes, unpack_recording
+from pianoprint_services.rpc.work import Listening, Lookup, Reading
+from pianoprint_services.runtime.executors import LARGE_FILE
+
+MIDI_NOTE_BYTES = 6  # the least that a strike and a release take in a file
+
+
+class Stage:
+    """`works` is all that it does when it runs as a service."""
+
+    works: ClassVar[tuple[type[Listening] | type[Lookup] | type[Reading], ...]]
+    large_payload = LARGE_FILE // MIDI_NOTE_BYTES * NOTE_BYTES
+
+    def __init__(self) -> None:
+        self.settings = read_settings()
+
+    @property
+    def largest_payload(self) -> int:
+        return LONGEST_LINE + self.settings.max_notes * NOTE_BYTES
+
+    def recording(self, payload: Bytes, *, start: float | None, end: float | None) -> Recording:
+        """The recording that came with a call. The cleanup stage has already cut it to its span."""
+        return unpack_recording(payload, self.settings)

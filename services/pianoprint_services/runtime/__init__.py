@@ -1,0 +1,1 @@
+"""What every HTTP process needs: problems, uploads, executors, the cache and metrics."""

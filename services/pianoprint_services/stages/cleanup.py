@@ -1,0 +1,80 @@
+"""The cleanup service: from the bytes of a MIDI file to a clean performance."""
+
+from collections.abc import Iterable, Iterator
+
+from pydantic import BaseModel, Field
+from pydantic_core import to_json
+
+from pianoprint.attribution.answer import Input
+from pianoprint.performance.cleanup import Changes
+from pianoprint.performance.notes import Performance
+from pianoprint.performance.recording import Recording, read_recording
+from pianoprint.performance.writing import write_midi
+from pianoprint_services.rpc.messages import Bytes, pack_recording
+from pianoprint_services.rpc.stage import Stage
+from pianoprint_services.rpc.work import Answer, Listening
+from pianoprint_services.runtime.executors import LARGE_FILE
+from pianoprint_services.runtime.metrics import STAGE_SECONDS
+from pianoprint_services.stages.plain import service
+
+NOTES_AT_ONCE = 10_000  # a million notes as Python objects would take 150 MB
+
+Note = tuple[float, float, int, int]
+
+
+class Cleanup(BaseModel):
+    notes: Iterable[Note] = Field(description="Onset (s), offset (s), pitch and velocity, in order of onset.")
+    changes: Changes
+    input: Input
+    warnings: list[str] = Field(description="What was odd about the file.")
+
+
+class Notes(Listening):
+    """The recording as the other services take it."""
+
+    service = "cleanup"
+
+    def run(self, stage: Stage, recording: Recording) -> Answer:
+        return Answer(pack_recording(recording))
+
+
+class AsMidi(Listening):
+    service = "cleanup"
+
+    def run(self, stage: Stage, recording: Recording) -> Answer:
+        return Answer(write_midi(recording.performance))
+
+
+class AsJson(Listening):
+    service = "cleanup"
+
+    def run(self, stage: Stage, recording: Recording) -> Answer:
+        performance = recording.performance
+        heard = Input(sha256=recording.sha256, notes=len(performance), seconds=round(performance.seconds, 3))
+        cleaned = Cleanup.model_construct(
+            notes=_rows(performance), changes=recording.changes, input=heard, warnings=recording.warnings
+        )
+        return Answer(to_json(cleaned))
+
+
+def _rows(performance: Performance) -> Iterator[Note]:
+    for first in range(0, len(performance), NOTES_AT_ONCE):
+        part = performance[first : first + NOTES_AT_ONCE]
+        columns = (part.onset.round(6), part.offset.round(6), part.pitch, part.velocity)
+        yield from zip(*(column.tolist() for column in columns), strict=True)
+
+
+class CleanupStage(Stage):
+    works = (Notes, AsMidi, AsJson)
+    large_payload = LARGE_FILE
+
+    @property
+    def largest_payload(self) -> int:
+        return self.settings.max_midi_bytes
+
+    def recording(self, payload: Bytes, *, start: float | None, end: float | None) -> Recording:
+        with STAGE_SECONDS.labels("cleanup").time():
+            return read_recording(bytes(payload), start=start, end=end, limits=self.settings)
+
+
+cleanup = service("cleanup", CleanupStage)

@@ -1,0 +1,1 @@
+"""All that is in the database: jobs, access, webhooks and batches."""

@@ -1,0 +1,113 @@
+"""One row's work: read its file, attribute it, and audit its label."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import groupby
+from pathlib import Path
+
+from pianoprint.archive.batches.audit import audit, known_in, label_of, plain_attention
+from pianoprint.attribution.answer import Attribution
+from pianoprint.attribution.attribute import attribute_recording
+from pianoprint.attribution.model import PerformerModel
+from pianoprint.catalogue.item import Item
+from pianoprint.corpus.duplicates import Table, runs_of
+from pianoprint.errors import InputError
+from pianoprint.io.files import check_size
+from pianoprint.io.zips import Place, read_place
+from pianoprint.limits import Limits
+from pianoprint.performance.recording import Recording, read_recording
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Examined:
+    item: Item
+    music: str | None = None  # the same for rows with one span of the same bytes
+    runs: Table | None = None
+
+
+def read_row(zip: Path, place: Place, item: Item, limits: Limits) -> Recording:
+    check_size(place["file_size"], limits)
+    start, end = (item.listed.start, item.listed.end) if item.listed else (None, None)
+    return read_recording(read_place(zip, place), start=start, end=end, limits=limits)
+
+
+def fatal(item: Item) -> Examined:
+    """The result for a row whose file kills the process that examines it."""
+    log.error("Row %d, %r, killed its process twice.", item.number, item.file)
+    return _failed(
+        item,
+        "this file killed the process that read it, twice. It may need more memory than the worker has. "
+        "Split it or save it again, and send it in a new batch.",
+    )
+
+
+def _failed(item: Item, why: str) -> Examined:
+    failed = item.model_copy(update={"status": "failed", "error": why})
+    failed.attention = plain_attention(failed)
+    return Examined(failed)
+
+
+@dataclass(frozen=True)
+class Examiner:
+    zip: Path
+    model: PerformerModel
+    candidates: Sequence[str]
+    top: int
+    limits: Limits
+
+    def examine(self, item: Item, place: Place) -> Examined:
+        """Whatever is wrong with the file fails this row alone. A fault of the disk is not the file's."""
+        try:
+            return self._examine(item, place)
+        except InputError as error:
+            why = str(error)
+        except OSError:
+            raise
+        except Exception as error:
+            log.exception("Row %d failed.", item.number)
+            why = f"this file made the model fail with {type(error).__name__}. The job's log has the details."
+        return _failed(item, why)
+
+    def _examine(self, item: Item, place: Place) -> Examined:
+        recording = read_row(self.zip, place, item, self.limits)
+        model, label = self.model, label_of(item)
+        shortlist, remarks = self._shortlist(item)
+        # The audit needs the label's probability among everyone, whatever the shortlist and `top` are.
+        whole = None
+        if label and known_in(label, model.performers):
+            whole = attribute_recording(recording, model, top=len(model.performers))
+        answer = whole
+        if shortlist or answer is None:
+            answer = attribute_recording(recording, model, candidates=shortlist, top=self.top)
+        shown = {"ranking": answer.ranking[: self.top], "warnings": answer.warnings + remarks}
+        item = item.model_copy(update={"status": "attributed", "attributed": datetime.now(UTC)})
+        item.attribution = answer.model_copy(update=shown)
+        item.attention = plain_attention(item)
+        if label:
+            parts = self._parts(place, whole) if whole and whole.mixed else ()
+            item.audit, item.attention = audit(label, whole or answer, model.performers, parts)
+        notes = recording.struck
+        music = f"{recording.sha256[:32]} {notes.onset[0]:.3f} {len(notes)}"
+        return Examined(item, music, runs_of(notes, item.number))
+
+    def _parts(self, place: Place, whole: Attribution) -> Iterator[Attribution]:
+        """Each player's stretch of a mixed recording, attributed by itself among everyone."""
+        midi = read_place(self.zip, place)
+        for _, segments in groupby(whole.segments, lambda segment: segment.performer):
+            stretch = list(segments)
+            part = read_recording(midi, start=stretch[0].start, end=stretch[-1].end, limits=self.limits)
+            yield attribute_recording(part, self.model, top=len(self.model.performers))
+
+    def _shortlist(self, item: Item) -> tuple[Sequence[str], list[str]]:
+        """Those of the row's shortlist that the model knows, and a warning about the others."""
+        asked = item.listed.shortlist if item.listed else []
+        found = {name: known_in(name, self.model.performers) for name in asked}
+        known = [performer for performers in found.values() for performer in performers]
+        strangers = ", ".join(f'"{name}"' for name, performers in found.items() if not performers)
+        outcome = "Only the rest of it is ranked" if known else "The shortlist is not used"
+        remark = f"The model does not know {strangers} on the shortlist. {outcome}."
+        return known or self.candidates, [remark] if strangers else []

@@ -1,0 +1,1 @@
+"""The connection to the database, its tables of jobs, and its migrations."""

@@ -1,0 +1,1 @@
+"""The families of model and corpus: performers, charts and continuo."""

@@ -1,0 +1,1 @@
+"""Files, folders, zips, tables and text, and writing to disk safely."""

@@ -1,0 +1,124 @@
+"""Attributing many files: on every core, in a stable order, one bad file failing alone."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pianoprint.attribution.answer import Attribution
+from pianoprint.attribution.attribute import attribute_recording, shortlist_of
+from pianoprint.errors import InputError
+from pianoprint.io.files import Source, find_midi, read_sources
+from pianoprint.parallel import cores, map_in_order
+from pianoprint.performance.recording import read_recording
+from pianoprint.settings import Settings, read_settings
+from pianoprint.store.registry import Registry
+
+_RANKED = ("performer", "overall", "probability")  # the fit among everyone leads a share of a shortlist
+
+
+@dataclass(frozen=True)
+class Result:
+    """One file's attribution or, where that is None, its error."""
+
+    file: str
+    attribution: Attribution | None = None
+    error: InputError | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        if self.attribution is None:
+            return {"file": self.file, "error": str(self.error)}
+        return {"file": self.file} | self.attribution.model_dump(mode="json")
+
+    def as_row(self, places: int) -> list[str | float | None]:
+        """The cells under `row_header(places)`."""
+        cells: dict[str, str | float | None] = {"file": self.file, "error": str(self.error or "")}
+        if answer := self.attribution:
+            cells |= answer.input.model_dump() | {
+                "performer": answer.performer,
+                "confidence": answer.confidence,
+                "certainty": answer.certainty,
+                "mixed": str(answer.mixed).lower(),
+                "reasons": " | ".join(answer.reasons),
+                "warnings": " | ".join(answer.warnings),
+                "model": answer.model.name,
+                "version": answer.model.version,
+            }
+            for place, ranked in enumerate(answer.ranking, 1):
+                cells |= {f"{what}_{place}": getattr(ranked, what) for what in _RANKED}
+        return [cells.get(column) for column in row_header(places)]
+
+
+def row_header(places: int) -> list[str]:
+    """The columns of results in a table, with `places` performers of each ranking."""
+    ranking = [f"{what}_{place + 1}" for place in range(places) for what in _RANKED]
+    notes = ["reasons", "warnings", "error"]
+    heard = ["notes", "seconds", "sha256", "model", "version"]
+    return ["file", "performer", "confidence", "certainty", "mixed", *ranking, *notes, *heard]
+
+
+class Collection:
+    """Files to attribute. It has a length at once, and does the work as it is iterated.
+
+    An unknown model or candidate is refused here, before any file is read.
+    """
+
+    def __init__(
+        self,
+        sources: Iterable[Source],
+        *,
+        model: str = "default",
+        candidates: Sequence[str] = (),
+        top: int = 5,
+        settings: Settings | None = None,
+    ) -> None:
+        self._sources = list(sources)
+        self._settings = settings or read_settings()
+        self._top = top
+        # A core for each file is faster than all the cores on each file in turn.
+        self._workers = max(1, min(cores(), len(self._sources)))
+        threads = 0 if self._workers == 1 else cores() // self._workers
+        self.model = Registry(self._settings.home, threads=threads).load(model)
+        places = shortlist_of(self.model, candidates).tolist() if candidates else []
+        self.candidates = [self.model.performers[place] for place in places]
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def __iter__(self) -> Iterator[Result]:
+        return map_in_order(
+            self._attribute, read_sources(self._sources, limits=self._settings), self._workers
+        )
+
+    def _attribute(self, task: tuple[Source, bytes | InputError]) -> Result:
+        source, data = task
+        if isinstance(data, InputError):
+            return Result(source.name, error=data)
+        try:
+            recording = read_recording(data, start=source.start, end=source.end, limits=self._settings)
+            answer = attribute_recording(recording, self.model, candidates=self.candidates, top=self._top)
+        except InputError as error:
+            # A copy, because the traceback would keep the file's bytes and notes alive.
+            return Result(source.name, error=type(error)(str(error), error.cause))
+        return Result(source.name, answer)
+
+
+def attribute_paths(
+    paths: Iterable[str | os.PathLike[str]] | str | os.PathLike[str],
+    *,
+    model: str = "default",
+    candidates: Sequence[str] = (),
+    top: int = 5,
+    start: float | None = None,
+    end: float | None = None,
+    settings: Settings | None = None,
+) -> Collection:
+    """Attribute the MIDI in files, folders and zips. `start` and `end` are seconds, and apply to each file.
+
+    >>> [result.error.cause for result in attribute_paths("no-such-folder")]
+    ['no-file']
+    """
+    settings = settings or read_settings()
+    found = find_midi([paths] if isinstance(paths, str | os.PathLike) else paths, limits=settings)
+    sources = (replace(source, start=start, end=end) for source in found)
+    return Collection(sources, model=model, candidates=candidates, top=top, settings=settings)

@@ -1,0 +1,1 @@
+"""The folder format that every model shares: its manifest, calibration and graphs."""

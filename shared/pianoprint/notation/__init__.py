@@ -1,0 +1,1 @@
+"""Written music: MusicXML, and the order in which its bars are played."""
