@@ -41,6 +41,10 @@ def pytest_addoption(parser):
     parser.addoption("--cluster", action="store_true", help="run only the tests of `server`, on a cluster")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: takes seconds, so `make test-quick` leaves it out")
+
+
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--cluster"):
         others = [item for item in items if "server" not in getattr(item, "fixturenames", ())]
