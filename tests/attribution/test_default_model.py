@@ -1,10 +1,11 @@
-"""The shipped model on real recordings, and on music that it must not trust."""
+"""The shipped model on real and generated recordings, and on music that it must not trust."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import symusic
+from synthetic import play
 
 import pianoprint
 from benchmarks.trust import tape
@@ -13,6 +14,7 @@ from pianoprint.errors import InputError
 from pianoprint.evaluation.run import evaluate
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import Recording, read_recording
+from pianoprint.performance.writing import write_midi
 from pianoprint.store.registry import Registry
 from pianoprint_workers.shipped.cards import Reference
 
@@ -35,6 +37,18 @@ def solos(data):
     return {name: longest[name] for name in ("Art Tatum", "Brad Mehldau", "Abdullah Ibrahim")}
 
 
+@pytest.fixture(scope="module", params=["generated", "real"])
+def files(request):
+    """Three MIDI files. The generated ones get no name, but one pianist leads each ranking clearly."""
+    if request.param == "generated":
+        return [write_midi(play(player, 0, seconds=90)) for player in (1, 2, 3)]
+    return [entry.path.read_bytes() for _, entry in request.getfixturevalue("solos").values()]
+
+
+def verdict(result):
+    return result.performer, result.ranking[0].performer
+
+
 def answer(model, notes, **options):
     return attribute_recording(Recording.of(notes), model, **options)
 
@@ -43,6 +57,7 @@ def later(notes, seconds):
     return replace(notes, onset=notes.onset + seconds, offset=notes.offset + seconds)
 
 
+@pytest.mark.slow
 def test_validation_accuracy_is_what_the_card_says(data, model):
     card = {figure.name: figure.value for figure in model.folder.manifest.card.figures}
     everyone = evaluate(data.folder / "recordings.csv", split="validation")
@@ -64,19 +79,20 @@ def test_validation_accuracy_is_what_the_card_says(data, model):
     ],
     ids=["leading silence", "softer by a constant", "softer by a factor"],
 )
-def test_answer_ignores(model, solos, change):
-    for notes, _ in solos.values():
+def test_answer_ignores(model, files, change):
+    for file in files:
+        notes = read_recording(file).struck
         before, after = answer(model, notes), answer(model, change(notes))
-        assert (after.performer, after.confidence) == (before.performer, before.confidence)
+        assert (verdict(after), after.confidence) == (verdict(before), before.confidence)
         assert after.ranking[0].probability == pytest.approx(before.ranking[0].probability, abs=0.01)
 
 
 @pytest.mark.parametrize("ticks", [96, 220, 960])
-def test_answer_ignores_tick_resolution(solos, ticks):
-    for _, entry in solos.values():
-        before = pianoprint.attribute(entry.path)
-        after = pianoprint.attribute(symusic.Score(entry.path).resample(ticks, min_dur=1).dumps_midi())
-        assert after.performer == before.performer
+def test_answer_ignores_tick_resolution(files, ticks):
+    for file in files:
+        before = pianoprint.attribute(file)
+        after = pianoprint.attribute(symusic.Score.from_midi(file).resample(ticks, min_dur=1).dumps_midi())
+        assert verdict(after) == verdict(before)
         assert after.certainty == pytest.approx(before.certainty, abs=0.15)  # coarser ticks do move the notes
 
 
@@ -88,9 +104,9 @@ def test_shortlist_without_the_player_gives_no_name(model, solos):
     assert "none of the candidates: Art Tatum" in result.reasons[0]
 
 
-def test_unknown_candidate_gets_a_suggestion(model, solos):
+def test_unknown_candidate_gets_a_suggestion(model):
     with pytest.raises(InputError, match='Did you mean "Bill Evans"'):
-        answer(model, solos["Art Tatum"][0], candidates=["Bil Evans"])
+        answer(model, play(0, 0), candidates=["Bil Evans"])
 
 
 def test_tape_of_two_pianists_is_mixed_and_shows_the_change(model, solos):
@@ -111,8 +127,8 @@ def test_long_tape_of_one_pianist_is_not_mixed(model, data):
 
 
 @pytest.mark.parametrize("notes", [1, 15, 39])
-def test_a_few_notes_get_no_name_but_still_a_ranking(model, solos, notes):
-    result = answer(model, solos["Art Tatum"][0][:notes])
+def test_a_few_notes_get_no_name_but_still_a_ranking(model, files, notes):
+    result = answer(model, read_recording(files[0]).struck[:notes])
     assert (result.performer, result.confidence, len(result.ranking)) == (None, "none", 5)
     assert result.reasons[0].startswith("Too short")
 

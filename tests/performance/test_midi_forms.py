@@ -81,6 +81,13 @@ SAME = {
     "smpte 29.97": smpte(29, 29.97, 80),
     "smpte 30": smpte(30, 30, 200),
     "release as velocity 0": smf(track(*played(release=0x90), running=True)),
+    "running status over meta and sysex events": smf(
+        track(*played(release=0x90), at(450, "ff0101 41"), at(950, "f005 7e7f0901f7"), running=True)
+    ),
+    "type 0": smf(PIANO, kind=0),
+    "smpte offset": smf(track(at(0, "ff5405 0100000000"), *played())),
+    "delta padded to four bytes": smf(chunk(b"\x80\x80\x80" + body(played()) + END)),
+    "sustain pedal": smf(track(at(10, "b0407f"), at(5000, "b04000"), *played())),
     "riff with a list after": b"RIFF\0\0\0\0RMIDdata\0\0\0\0" + PLAIN + b"LIST\4\0\0\0INFO",
     "applesingle": b"\0\5\x16\0" + bytes(90) + PLAIN,
     "id3 tag": b"ID3\3\0\0\0\0\0\x0a" + bytes(10) + PLAIN,
@@ -173,6 +180,13 @@ def test_velocity_past_127_is_clipped_with_a_warning():
     assert "damaged" in read_midi(data).warnings[0]
 
 
+def test_other_instruments_are_left_out_and_named():
+    data = smf(track(at(0, "c120"), *played(OTHER, 1)), track(*played(OTHER, 9)), PIANO)
+    [warning] = read_midi(data).warnings
+    assert rows(data) == [list(note) for note in NOTES]
+    assert "bass (program 32, 2 notes)" in warning and "drums (2 notes)" in warning
+
+
 def test_file_without_a_keyboard_gives_its_pitched_parts():
     data = smf(track(at(0, "c018"), *played()), track(*played(OTHER, 9)))
     assert len(rows(data)) == len(NOTES)
@@ -203,6 +217,12 @@ def zipped(name):
 REFUSED = {
     "MP3": b"ID3\4" + bytes(99),
     "MP3 audio": b"\xff\xfb\x90\x00" + bytes(99),
+    "WAV audio": b"RIFF\0\0\0\0WAVEfmt " + bytes(99),
+    "web page": b"<!DOCTYPE html>\n<html><title>Not found</title>",
+    "empty": b"",
+    "no notes": smf(track(at(0, "c000"))),
+    "only drums": smf(track(*played(channel=9))),
+    "division is 0": smf(PIANO, division=0),
     "FLAC": b"fLaC" + bytes(99),
     "M4A": b"\0\0\0\x20ftypM4A ",
     "zip": zipped("take.mid"),

@@ -1,4 +1,4 @@
-"""The reader against the reference files, and against symusic on real transcriptions."""
+"""The reader against the reference files, and against symusic on generated and real playing."""
 
 import csv
 import json
@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 import symusic
+from synthetic import play
 
 from pianoprint.errors import InputError
 from pianoprint.performance.midi import read_midi
@@ -72,16 +73,29 @@ def test_public_scales_sound_together_except_in_type_2(reference, kind, together
     assert (len(notes), len(set(notes.onset))) == (16, 8 if together else 16)
 
 
+def assert_agrees_with_symusic(data, name):
+    parts = [part.notes.numpy() for part in symusic.Score.from_midi(data).to("second").tracks]
+    onset, length, pitch, velocity = (
+        np.concatenate([part[field] for part in parts]) for field in ("time", "duration", "pitch", "velocity")
+    )
+    expected = Performance.from_rows(np.column_stack((onset, onset + length, pitch, velocity))).rows()
+    np.testing.assert_allclose(read_midi(data).performance.rows(), expected, atol=1e-3, err_msg=name)
+
+
+@pytest.mark.parametrize("ticks", [96, 220, 960])
+def test_generated_playing_with_two_hands_and_a_changing_tempo_agrees_with_symusic(ticks):
+    score = symusic.Score(ticks)
+    score.tracks.extend([symusic.Track("left"), symusic.Track("right", program=1)])
+    for onset, offset, pitch, velocity in play(ticks, 0).rows() * [2 * ticks, 2 * ticks, 1, 1]:
+        note = symusic.Note(round(onset), round(offset - onset), int(pitch), int(velocity))
+        score.tracks[int(pitch >= 66)].notes.append(note)
+    score.tempos.extend([symusic.Tempo(7 * ticks * bar, qpm=80 + 37 * bar % 90) for bar in range(16)])
+    assert_agrees_with_symusic(score.dumps_midi(), f"{ticks} ticks")
+
+
 def test_transcriptions_agree_with_symusic(reference):
     with (reference / "data/recordings.csv").open(encoding="utf-8") as table:
         paths = [row["path"] for row in csv.DictReader(table)][::60]
     assert len(paths) > 40
     for path in paths:
-        data = (reference / "data" / path).read_bytes()
-        parts = [part.notes.numpy() for part in symusic.Score.from_midi(data).to("second").tracks]
-        onset, length, pitch, velocity = (
-            np.concatenate([part[name] for part in parts])
-            for name in ("time", "duration", "pitch", "velocity")
-        )
-        expected = Performance.from_rows(np.column_stack((onset, onset + length, pitch, velocity))).rows()
-        np.testing.assert_allclose(read_midi(data).performance.rows(), expected, atol=1e-3, err_msg=path)
+        assert_agrees_with_symusic((reference / "data" / path).read_bytes(), path)
