@@ -1,3 +1,4 @@
+import os
 import zipfile
 
 import pytest
@@ -73,3 +74,28 @@ def test_linked_folders_are_followed_but_not_round_a_loop(tmp_path):
     (tmp_path / "tapes/link").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "elsewhere/back").symlink_to(tmp_path / "tapes")
     assert read(tmp_path / "tapes") == [(str(tmp_path / "tapes/link/a.mid"), b"1")]
+
+
+@pytest.mark.parametrize("compression", [None, zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_source_is_a_stream_that_can_go_back_and_forth(tmp_path, compression):
+    data = bytes(range(256)) * 4096
+    (path := tmp_path / "b.mid").write_bytes(data)
+    if compression is not None:
+        path = zipped(tmp_path / "t.zip", {"a.txt": b"before", "b.mid": data, "c.txt": b"after"}, compression)
+    (source,) = find_midi([path], limits=Limits())
+    with source.open() as file:
+        assert file.seek(0, os.SEEK_END) == 2**20
+        file.seek(256 * 1000 + 7)
+        assert file.read(3) == bytes([7, 8, 9])
+        file.seek(-2, os.SEEK_END)
+        assert file.read(100) == bytes([254, 255])
+    with pytest.raises(ValueError, match="the reader's own"), source.open():
+        raise ValueError("the reader's own")
+
+
+def test_a_zip_that_is_deleted_while_it_is_read_loses_no_file(tmp_path):
+    path = zipped(tmp_path / "t.zip", {"a.mid": b"first", "b.mid": b"second"})
+    files = read_sources(find_midi([path], limits=Limits()), limits=Limits())
+    assert next(files)[1] == b"first"
+    path.unlink()
+    assert next(files)[1] == b"second"

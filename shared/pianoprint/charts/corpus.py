@@ -3,24 +3,22 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from unicodedata import normalize
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from pianoprint.charts.chart import Chart
-from pianoprint.charts.files import charts_at, files_at
+from pianoprint.charts.files import charts_at
 from pianoprint.charts.keys import parse_key
 from pianoprint.charts.readers import MAX_BARS_IN_ALL, MAX_CHORDS_IN_ALL, is_chart_file
 from pianoprint.charts.titles import title_key
 from pianoprint.corpus.report import ImportReport, Unreadable, label, printable
 from pianoprint.errors import InputError, LimitError
-from pianoprint.io.files import Source, is_litter
+from pianoprint.io.files import Source, is_folder_or_zip, is_litter, is_table, read_sources, sources_at
 from pianoprint.io.tables import Row, check_rows_in_all, read_table
 from pianoprint.limits import Limits
 
-TABLE_SUFFIXES = (".csv", ".tsv")
 NAMING = {
     "title": ("title", "tune", "song", "song title", "chart", "name"),
     "file": ("file", "path", "file name", "file path"),
@@ -109,7 +107,7 @@ def read_chart_corpus(path: Path, *, limits: Limits) -> ChartCorpus:
         corpus.charts.append(chart)
         corpus.labels.append({})
     rows_in_all = 0
-    for source, data in _tables(path, limits):
+    for source, data in read_sources(_tables(path, limits), limits=limits, kind="chart"):
         name = label(Path(source.name), root)
         try:
             if isinstance(data, InputError):
@@ -141,8 +139,9 @@ def require_charts(path: Path, *, limits: Limits) -> None:
 def pack_charts(path: Path, target: Path, *, limits: Limits) -> list[Unreadable]:
     """Write a file or a folder of charts as a zip, and return the files that had to be left out."""
     left_out, root = [], _root(path)
+    sources = sources_at(path, is_chart_file, limits=limits) + _tables(path, limits)
     with ZipFile(target, "w", ZIP_DEFLATED) as archive:
-        for source, data in _with_tables(path, limits):
+        for source, data in read_sources(sources, limits=limits, kind="chart"):
             if isinstance(data, InputError):
                 left_out.append(Unreadable.of(source.path, data, root=root))
                 continue
@@ -154,21 +153,16 @@ def pack_charts(path: Path, target: Path, *, limits: Limits) -> list[Unreadable]
 
 
 def _root(path: Path) -> Path:
-    return path if path.is_dir() or path.suffix.lower() == ".zip" else path.parent
+    return path if is_folder_or_zip(path) else path.parent
 
 
-def _with_tables(path: Path, limits: Limits) -> Iterator[tuple[Source, bytes | InputError]]:
-    yield from files_at(path, is_chart_file, limits=limits)
-    yield from _tables(path, limits)
-
-
-def _tables(path: Path, limits: Limits) -> Iterator[tuple[Source, bytes | InputError]]:
-    if _root(path) == path:
-        yield from files_at(path, lambda name: name.lower().endswith(TABLE_SUFFIXES), limits=limits)
-        return
-    for beside in sorted(path.parent.glob("*")):
-        if beside.stem == path.stem and beside != path and beside.suffix.lower() in TABLE_SUFFIXES:
-            yield from files_at(beside, bool, limits=limits)
+def _tables(path: Path, limits: Limits) -> list[Source]:
+    if is_folder_or_zip(path):
+        return sources_at(path, is_table, limits=limits)
+    beside = sorted(path.parent.glob("*"))
+    return [
+        Source(file) for file in beside if file.stem == path.stem and file != path and is_table(file.name)
+    ]
 
 
 def _rows(data: bytes, source: str) -> list[Row]:

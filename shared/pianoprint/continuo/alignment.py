@@ -100,11 +100,11 @@ def _best_path(bass: BassLine, keys: Keys) -> tuple[int, Path]:
 
 def _likely_shifts(bass: BassLine, keys: Keys) -> list[int]:
     """Transpositions, by how well the take's lowest notes and their steps agree with the bass line's."""
-    written, heard = (
+    written, sounded = (
         _steps(bass.pitch),
         np.pad(_steps(keys.performance.pitch[keys.bottom]), ((24, 24), (0, 0))),
     )
-    votes = np.array([(written * heard[24 + shift : 152 + shift]).sum() for shift in _SHIFTS])
+    votes = np.array([(written * sounded[24 + shift : 152 + shift]).sum() for shift in _SHIFTS])
     ranked: list[int] = _SHIFTS[np.argsort(-votes, kind="stable")[:_SHIFTS_TRIED]].tolist()
     # A bass doubled at the octave below votes for that octave, so the nearest of its name goes first.
     return list(dict.fromkeys([(ranked[0] + 6) % 12 - 6, *ranked, 0]))

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from pianoprint.charts.files import files_at
 from pianoprint.continuo.alignment import align
 from pianoprint.continuo.corpus_listing import MATCH, Listed, Listing, words
 from pianoprint.continuo.griffs import griffs_of
@@ -133,15 +132,14 @@ class _Pieces:
 
     def _score(self, score: Source) -> BassLine | None:
         name, limits = label(Path(score.name), self._listing.root), self._listing.limits
+        [(_, data)] = read_sources([score], limits=limits, kind="chart")
         try:
-            for source, data in files_at(score.path, Path(score.name).name.__eq__, limits=limits):
-                if source.name == score.name:
-                    if isinstance(data, InputError):
-                        raise data
-                    return read_score(data, source=name, limits=limits)
+            if isinstance(data, InputError):
+                raise data
+            return read_score(data, source=name, limits=limits)
         except InputError as error:
             self._problems.append(f"{name}: {str(error).removeprefix(f'{name}: ')}")
-        return None
+            return None
 
     def _name(self, wanted: str, bass: BassLine) -> str:
         line = np.diff(bass.pitch).tobytes() + np.diff(bass.beat).round(3).tobytes()
@@ -186,8 +184,8 @@ def _copies(takes: list[LabelledTake]) -> Iterator[tuple[int, int]]:
             [griffs_of(takes[place].take, window=np.inf)[:-1] for place in places], dtype=object
         )
         for one, place in enumerate(places):
-            apart = np.abs(gaps[:one] - gaps[one])
-            alike = ((apart <= 2 * COPY_SLACK) & (chords[:one] == chords[one])).sum(axis=1)
-            shared = np.isfinite(apart).sum(axis=1)
+            difference = np.abs(gaps[:one] - gaps[one])
+            alike = ((difference <= 2 * COPY_SLACK) & (chords[:one] == chords[one])).sum(axis=1)
+            shared = np.isfinite(difference).sum(axis=1)
             for other in np.flatnonzero((alike >= COPY_AGREEMENT * shared) & (shared >= 3)):
                 yield places[other], place

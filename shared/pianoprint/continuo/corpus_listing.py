@@ -11,14 +11,12 @@ from pathlib import Path, PurePosixPath
 from pianoprint.continuo.scores import SCORE_SUFFIXES
 from pianoprint.corpus.report import label, printable
 from pianoprint.errors import InputError
-from pianoprint.io.files import Source, files_under, is_midi, members_of, read_sources
+from pianoprint.io.files import Source, is_midi, is_table, read_sources, walk
 from pianoprint.io.tables import Row, check_rows_in_all, read_table
-from pianoprint.io.zips import member_name, open_zip
 from pianoprint.limits import Limits
 from pianoprint.names import name_key
 
 MATCH = ".match"
-TABLE_SUFFIXES = (".csv", ".tsv")
 COLUMNS = {
     "player": ("player", "performer", "pianist", "harpsichordist", "player id", "artist"),
     "file": ("file", "path", "performance", "midi", "file name", "file path", "midi file", "recording"),
@@ -58,7 +56,7 @@ class Listing:
         listed: list[Listed] = []
         tabled, rows_in_all = False, 0
         for name, source in self.files.items():
-            if name.suffix.lower() in TABLE_SUFFIXES:
+            if is_table(name.name):
                 try:
                     rows = self._rows(source)
                 except InputError as error:
@@ -72,13 +70,8 @@ class Listing:
 
     @cached_property
     def files(self) -> dict[PurePosixPath, Source]:
-        if self.root.is_dir():
-            found = {
-                label(source.path, self.root): source for source in files_under(self.root, is_corpus_file)
-            }
-        else:
-            with open_zip(self.root, limits=self.limits) as archive:
-                found = {member_name(m): Source(self.root, m) for m in members_of(archive, is_corpus_file)}
+        sources = walk(self.root, is_corpus_file, limits=self.limits)
+        found = {printable(source.name_in(self.root)): source for source in sources}
         self.problems += [f"{name}: {source.error}" for name, source in found.items() if source.error]
         return {PurePosixPath(name): source for name, source in found.items() if not source.error}
 
@@ -157,7 +150,7 @@ class Listing:
 
     def _rows(self, source: Source) -> list[Row]:
         name = label(Path(source.name), self.root)
-        [(_, data)] = read_sources([source], limits=self.limits)
+        [(_, data)] = read_sources([source], limits=self.limits, kind="table")
         if isinstance(data, InputError):
             raise InputError(f"{name}: {data}", data.cause)
         columns = COLUMNS | {"file": (*COLUMNS["file"], *COLUMNS["match"], "take")}
@@ -218,7 +211,7 @@ class Listing:
 
 
 def is_corpus_file(name: str) -> bool:
-    return is_midi(name) or name.lower().endswith((*SCORE_SUFFIXES, MATCH, *TABLE_SUFFIXES))
+    return is_midi(name) or is_table(name) or name.lower().endswith((*SCORE_SUFFIXES, MATCH))
 
 
 @lru_cache(maxsize=4096)

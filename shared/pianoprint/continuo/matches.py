@@ -12,7 +12,8 @@ from pianoprint.arrays import Ints
 from pianoprint.continuo.assignment import assign
 from pianoprint.continuo.scores import STEPS
 from pianoprint.continuo.take import BassLine, Take
-from pianoprint.errors import InputError, LimitError
+from pianoprint.errors import InputError
+from pianoprint.io.sizes import check_size
 from pianoprint.limits import DEFAULT_LIMITS, Limits
 from pianoprint.performance.notes import Performance
 
@@ -75,12 +76,7 @@ def read_match(
 
 
 def _parse(data: bytes, source: str, limits: Limits) -> _Match:
-    if len(data) > limits.max_chart_bytes:
-        raise LimitError(
-            f'"{source}" holds {len(data):,} bytes, past the limit of {limits.max_chart_bytes:,}. '
-            "Split it, or raise PIANOPRINT_MAX_CHART_BYTES.",
-            "chart-too-large",
-        )
+    check_size(len(data), limits, "chart", what=f'"{source}"', cause="chart-too-large")
     match = _Match()
     seen: dict[tuple[str, ...], int] = {}
     for number, text in enumerate(data.decode("utf-8-sig", errors="replace").splitlines(), 1):

@@ -7,10 +7,7 @@ import numpy as np
 
 from pianoprint.arrays import Floats
 from pianoprint.limits import Limits
-from pianoprint.performance.clock import Clock
-from pianoprint.performance.container import open_container
-from pianoprint.performance.events import CONTROL, keeping, read_events
-from pianoprint.performance.scanning import TEMPO, Scanner
+from pianoprint.performance.events import CONTROL, decode_midi, keeping
 
 SUSTAIN, SOFT = 64, 67  # MIDI controllers
 _KEPT = keeping(controllers=[SUSTAIN, SOFT])
@@ -35,10 +32,7 @@ class Pedals:
 
 def pedals_in_midi(data: bytes, *, limits: Limits) -> Pedals:
     """Of a file that `read_midi` has accepted, on the same clock."""
-    container = open_container(data)
-    scanner = Scanner(data, container, limits)
-    events = read_events(scanner, container, limits, kept=_KEPT)
-    clock = Clock(container.division, events.tick[events.status == TEMPO], scanner.tempos)
+    events, clock, *_ = decode_midi(data, limits, kept=_KEPT)
     moves = (events[events.of_kind(CONTROL) & (events.first == number)] for number in (SUSTAIN, SOFT))
     return Pedals(*(Pedal(clock.seconds(moved.tick), moved.second.astype(np.float64)) for moved in moves))
 

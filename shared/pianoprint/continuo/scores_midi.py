@@ -5,12 +5,10 @@ import numpy as np
 from pianoprint.continuo.take import BassLine
 from pianoprint.limits import Limits
 from pianoprint.performance.clock import Clock
-from pianoprint.performance.container import open_container
-from pianoprint.performance.events import read_events
+from pianoprint.performance.events import decode_midi
 from pianoprint.performance.midi import read_midi
 from pianoprint.performance.pairing import NEVER, pair_notes
 from pianoprint.performance.parts import DRUM_CHANNEL
-from pianoprint.performance.scanning import Scanner
 
 _TOGETHER = 1 / 20  # quarter notes: less than a sixty-fourth
 
@@ -18,8 +16,8 @@ _TOGETHER = 1 / 20  # quarter notes: less than a sixty-fourth
 def midi_bass(data: bytes, limits: Limits) -> BassLine:
     """The notes are named n1, n2 and so on."""
     read_midi(data, limits=limits)  # for its refusals: it keeps neither beats nor parts
-    container = open_container(data)
-    strikes, release = pair_notes(read_events(Scanner(data, container, limits), container, limits))
+    events, _, container, _ = decode_midi(data, limits)
+    strikes, release = pair_notes(events)
     # With no tempo events the clock runs at two quarter notes a second.
     clock = Clock(container.division, np.zeros(0, dtype=np.int64), [])
     beat = 2 * clock.seconds(strikes.tick)

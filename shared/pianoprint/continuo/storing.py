@@ -7,12 +7,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from pianoprint.charts.files import files_at
 from pianoprint.continuo.corpus import LabelledTake, read_takes
-from pianoprint.continuo.corpus_listing import MATCH, TABLE_SUFFIXES, Listing, is_corpus_file
+from pianoprint.continuo.corpus_listing import MATCH, Listing, is_corpus_file
 from pianoprint.corpus.report import Holding, ImportReport, Unreadable, label, printable
 from pianoprint.errors import InputError
-from pianoprint.io.files import is_midi, read_sources
+from pianoprint.io.files import is_midi, is_table, read_sources, walk
 from pianoprint.limits import Limits
 
 FEWEST_TAKES = 2  # of a player: one to learn from, and one to be tested on
@@ -26,7 +25,7 @@ def holds_takes(path: Path, *, limits: Limits) -> bool:
         if MATCH not in suffixes:
             performances = sum(is_midi(name.name) for name in listing.files)
             # As many scores as performances are sidecar files, and no piece is there to compare players on.
-            if len(listing.scores) >= performances or not (listing.scores or suffixes & {*TABLE_SUFFIXES}):
+            if len(listing.scores) >= performances or not (listing.scores or any(map(is_table, suffixes))):
                 return False
         return len(listing.takes()) > len(listing.problems)
     except (InputError, OSError):
@@ -81,7 +80,9 @@ def pack_takes(path: Path, target: Path, *, limits: Limits) -> list[Unreadable]:
         if not path.is_dir():
             return _pack_table(Listing(path, limits=limits), archive)
         left_out = []
-        for source, data in files_at(path, is_corpus_file, limits=limits):
+        for source, data in read_sources(
+            walk(path, is_corpus_file, limits=limits), limits=limits, kind="chart"
+        ):
             if isinstance(data, InputError):
                 left_out.append(Unreadable.of(source.path, data, root=path))
             else:

@@ -179,9 +179,9 @@ def compare(suspect: Suspect, a: Performance, b: Performance) -> Copy | None:
 
 def _distance(onset: Floats, pitch: Ints, other_onset: Floats, other_pitch: Ints) -> Floats:
     """Seconds from each note to the nearest of the others on the same key."""
-    apart = 1e6  # seconds: lays the keys end to end on one line
-    line = np.sort(np.concatenate((other_pitch * apart + other_onset, [-np.inf, np.inf])))
-    wanted = pitch * apart + onset
+    spacing = 1e6  # seconds: lays the keys end to end on one line
+    line = np.sort(np.concatenate((other_pitch * spacing + other_onset, [-np.inf, np.inf])))
+    wanted = pitch * spacing + onset
     after = np.searchsorted(line, wanted)
     return np.asarray(np.minimum(line[after] - wanted, wanted - line[after - 1]))
 

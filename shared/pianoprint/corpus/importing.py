@@ -103,7 +103,7 @@ def _read(
     room = FULL_FILES * limits.max_notes
     files = read_sources((source for entry in found.entries for source in entry.sources()), limits=limits)
     for done, entry in enumerate(found.entries, 1):
-        heard = []
+        readings = []
         for path in (entry.path, *entry.versions):
             _, data = next(files)
             try:
@@ -118,15 +118,15 @@ def _read(
                 )  # without the frames and their bytes
                 continue
             # A copy, because a slice would keep the whole file's notes alive.
-            heard.append((recording.struck[np.arange(len(recording.struck))], recording.sha256))
+            readings.append((recording.struck[np.arange(len(recording.struck))], recording.sha256))
             if (room := room - len(recording.struck)) < 0:
                 raise LimitError(
                     f"This corpus holds more than {FULL_FILES * limits.max_notes:,} notes. "
                     "Use part of it, or raise PIANOPRINT_MAX_NOTES.",
                     "too-many-notes",
                 )
-        if heard:
-            (notes, sha256), *others = heard
+        if readings:
+            (notes, sha256), *others = readings
             name = _hash(notes)
             recordings.append(
                 Labelled(entry, notes, [other for other, _ in others], name, name, name, sha256)

@@ -11,8 +11,9 @@ from pianoprint.corpus.folders import read_folders
 from pianoprint.corpus.listing import is_our_output, read_listing
 from pianoprint.corpus.pijama import pair_transcriptions, read_pijama
 from pianoprint.corpus.tracks import read_tracks
-from pianoprint.corpus.trees import Tree, open_tree
+from pianoprint.corpus.trees import Tree, tree_at
 from pianoprint.errors import InputError, NotFoundError
+from pianoprint.io.files import is_table
 from pianoprint.limits import DEFAULT_LIMITS, Limits
 from pianoprint.names import name_key
 
@@ -41,21 +42,21 @@ def survey(path: Path, *, limits: Limits) -> Survey:
     """Like `read_corpus`, but a file that has no label fails alone."""
     if not path.exists():
         raise NotFoundError(f"{path}: there is no such file or folder. Check the path.", "no-corpus")
-    with open_tree(path, limits) as tree:
-        entries, layout = _read(tree, path)
-        if not entries and tree.faults:
-            file, error = tree.faults[0]
-            raise InputError(f"{tree.where(file)}: {error}", error.cause)
-        if not entries:
-            raise InputError(
-                f"{tree.where(path)}: found no recordings. A corpus is a folder of <performer>/ folders "
-                "that hold MIDI files, a CSV of paths and performers, or a zip of either.",
-                "empty-corpus",
-            )
-        entries = [tree.locate(entry) for entry in pair_transcriptions(tree, _merge_spellings(entries))]
-        named = {file for e in entries for file in (e.path, *e.versions)} | {file for file, _ in tree.faults}
-        unlisted = len(set(tree.midi) - named) if path == tree.root else 0
-        return Survey(entries, layout, tree.faults, unlisted, tree.root)
+    tree = tree_at(path, limits)
+    entries, layout = _read(tree, path)
+    if not entries and tree.faults:
+        file, error = tree.faults[0]
+        raise InputError(f"{tree.where(file)}: {error}", error.cause)
+    if not entries:
+        raise InputError(
+            f"{tree.where(path)}: found no recordings. A corpus is a folder of <performer>/ folders "
+            "that hold MIDI files, a CSV of paths and performers, or a zip of either.",
+            "empty-corpus",
+        )
+    entries = [tree.locate(entry) for entry in pair_transcriptions(tree, _merge_spellings(entries))]
+    named = {file for e in entries for file in (e.path, *e.versions)} | {file for file, _ in tree.faults}
+    unlisted = len(set(tree.midi) - named) if path == tree.root else 0
+    return Survey(entries, layout, tree.faults, unlisted, tree.root)
 
 
 def _read(tree: Tree, path: Path) -> tuple[list[Entry], str]:
@@ -72,7 +73,7 @@ def _read_table(tree: Tree, path: Path) -> tuple[list[Entry], str]:
 
 def _read_table_inside(tree: Tree) -> tuple[list[Entry], str] | None:
     """The topmost CSV of paths and performers. One that lies among only some of the music is a side note."""
-    tables = [file for file in tree.files if file.suffix.lower() in {".csv", ".tsv"}]
+    tables = [file for file in tree.files if is_table(file.name)]
     if not tables:
         return None
     beneath = Counter(folder for file in tree.midi for folder in file.parents)

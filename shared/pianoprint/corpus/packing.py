@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from pianoprint.corpus.layouts import survey
 from pianoprint.corpus.report import Unreadable, printable
 from pianoprint.errors import InputError
-from pianoprint.io.files import as_input_error, is_litter, read_midi_bytes
+from pianoprint.io.files import Source, is_litter, read_sources
 from pianoprint.limits import Limits
 
 
@@ -26,11 +26,10 @@ def pack_corpus(path: Path, target: Path, *, limits: Limits) -> list[Unreadable]
     faults = list(found.faults)
     names: dict[Path, str] = {}
     with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for file, whole in files.items():
-            try:
-                data = read_midi_bytes(file, limits=limits)
-            except (InputError, OSError) as error:
-                faults.append((file, as_input_error(error)))
+        for source, data in read_sources(map(Source, files), limits=limits):
+            file, whole = source.path, files[source.path]
+            if isinstance(data, InputError):
+                faults.append((file, data))
                 continue
             parts = whole.relative_to(base if whole.is_relative_to(base) else whole.anchor).parts
             names[file] = printable("/".join("_" * is_litter(part) + part for part in parts))

@@ -3,34 +3,29 @@
 import os
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from zipfile import ZipFile
 
 from pianoprint.corpus.entry import Entry
 from pianoprint.errors import InputError
-from pianoprint.io.files import Source, files_under, is_litter, is_midi
+from pianoprint.io.files import Source, is_midi, is_table, walk
 from pianoprint.io.paths import find_files, is_absolute
-from pianoprint.io.tables import check_table_size
-from pianoprint.io.zips import member_parts, open_zip, read_member
 from pianoprint.limits import Limits
 
 
 class Tree(ABC):
-    """`files` are the MIDI files and those that may hold labels, in order of name."""
-
     zipped = False
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, limits: Limits) -> None:
+        self.root, self._limits = root, limits
         self.faults: list[tuple[Path, InputError]] = []
 
-    @cached_property
+    @property
+    @abstractmethod
     def files(self) -> list[Path]:
-        return self._list()
+        """The MIDI files and those that may hold labels, in order of name."""
 
     @cached_property
     def midi(self) -> list[Path]:
@@ -51,33 +46,25 @@ class Tree(ABC):
     def existing(self, path: Path) -> Path | None:
         """A file as it is really spelled: it may be in another letter case, with accents composed or not."""
 
-    @abstractmethod
-    def read(self, path: Path) -> bytes: ...
+    def read(self, path: Path) -> bytes:
+        """A file of labels."""
+        return self._source(path).read(self._limits, "table", what=f"{self.where(path)}: this file")
 
-    @abstractmethod
-    def _list(self) -> list[Path]: ...
+    def _source(self, path: Path) -> Source:
+        return Source(path)
 
 
-@contextmanager
-def open_tree(path: Path, limits: Limits) -> Iterator[Tree]:
+def tree_at(path: Path, limits: Limits) -> Tree:
     """The tree of a folder or a zip, or that of the folder in which any other file lies."""
     if path.is_dir():
-        yield _Folder(path)
-    elif path.suffix.lower() == ".zip":
-        with open_zip(path, limits=limits) as archive:
-            yield _Zip(path, archive)
-    else:
-        yield _Folder(path.parent)
+        return _Folder(path, limits)
+    return _Zip(path, limits) if path.suffix.lower() == ".zip" else _Folder(path.parent, limits)
 
 
 class _Folder(Tree):
-    def __init__(self, root: Path) -> None:
-        super().__init__(root)
+    def __init__(self, root: Path, limits: Limits) -> None:
+        super().__init__(root, limits)
         self._listings: dict[Path, dict[str, list[str]]] = {}
-
-    def read(self, path: Path) -> bytes:
-        check_table_size(path.stat().st_size, self.where(path))
-        return path.read_bytes()
 
     def existing(self, path: Path) -> Path | None:
         if "\0" in str(path):
@@ -94,8 +81,9 @@ class _Folder(Tree):
         names = self._listings[folder].get(_key(path.name), [])
         return folder / names[0] if len(names) == 1 else None
 
-    def _list(self) -> list[Path]:
-        found = list(files_under(self.root, _is_wanted))
+    @cached_property
+    def files(self) -> list[Path]:
+        found = walk(self.root, _is_wanted, limits=self._limits)
         self.faults += [(source.path, source.error) for source in found if source.error]
         return [source.path for source in found if not source.error]
 
@@ -105,23 +93,18 @@ class _Zip(Tree):
 
     zipped = True
 
-    def __init__(self, root: Path, archive: ZipFile) -> None:
-        super().__init__(root)
-        self._archive = archive
-        named = ((member_parts(member), member) for member in archive.infolist())
-        self._members = {
-            root.joinpath(*parts): member
-            for parts, member in named
-            if parts and not member.filename.endswith(("/", "\\")) and not any(map(is_litter, parts))
-        }
+    def __init__(self, root: Path, limits: Limits) -> None:
+        super().__init__(root, limits)
+        # A table may name a file of any suffix.
+        self._members = {root / s.name_in(root): s for s in walk(root, bool, limits=limits, confined=True)}
         self._refusals: dict[Path, str] = {}
         self._spellings: dict[str, list[Path]] = {}
         for path in self._members:
             self._spellings.setdefault(_key(os.path.normpath(path)), []).append(path)
 
-    def read(self, path: Path) -> bytes:
-        check_table_size(self._members[path].file_size, self.where(path))
-        return read_member(self._archive, self._members[path])
+    @cached_property
+    def files(self) -> list[Path]:
+        return [path for path in self._members if _is_wanted(path.name)]
 
     def existing(self, path: Path) -> Path | None:
         if path in self._members:
@@ -154,16 +137,13 @@ class _Zip(Tree):
 
     def _source(self, path: Path) -> Source:
         if path in self._members:
-            return Source(self.root, self._members[path])
+            return self._members[path]
         why = self._refusals.get(path, "there is no such file in the zip. Add it, or correct the path.")
         return Source(path, error=InputError(why, "no-file"))
 
-    def _list(self) -> list[Path]:
-        return sorted(path for path in self._members if _is_wanted(path.name))
-
 
 def _is_wanted(name: str) -> bool:
-    return is_midi(name) or name.lower().endswith((".csv", ".tsv", "metadata.json"))
+    return is_midi(name) or is_table(name) or name.lower().endswith("metadata.json")
 
 
 def _key(name: str) -> str:

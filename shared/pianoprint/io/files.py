@@ -1,16 +1,20 @@
-"""The MIDI files in the paths that a user names: files, folders and zips."""
+"""The files in the paths that a user names, alike for a file, a folder and a zip."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path, PurePath
-from zipfile import ZipFile, ZipInfo
+from typing import IO
+from zipfile import ZipInfo
 
-from pianoprint.errors import InputError, LimitError
-from pianoprint.io.zips import member_name, open_zip, read_member
+from pianoprint.errors import InputError
+from pianoprint.io.sizes import Kind, check_size, most_bytes
+from pianoprint.io.zips import member_name, member_parts, open_member, open_zip
 from pianoprint.limits import Limits
+
+Wanted = Callable[[str], bool]  # is given a file's name, without its folders
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
 _LITTER = frozenset({"__macosx", "$recycle.bin", "system volume information", "@eadir", "lost+found"})
@@ -18,7 +22,7 @@ _LITTER = frozenset({"__macosx", "$recycle.bin", "system volume information", "@
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """Where one recording is, and the span of it to hear. `error` is set if it is already known to be bad."""
+    """Where one file is, and the span of it to use. `error` is set if it is already known to be bad."""
 
     path: Path
     member: ZipInfo | None = None
@@ -29,6 +33,37 @@ class Source:
     @property
     def name(self) -> str:
         return str(self.path) if self.member is None else f"{self.path}/{member_name(self.member)}"
+
+    def name_in(self, root: Path) -> str:
+        """Its path from the top of the folder or zip in which it was found."""
+        return member_name(self.member) if self.member else self.path.relative_to(root).as_posix()
+
+    @contextmanager
+    def open(self, opened: IO[bytes] | None = None) -> Iterator[IO[bytes]]:
+        """A binary stream, seekable unless the file is a pipe. `opened` is `path`, if that is open already.
+
+        Going back in a compressed member unpacks it again from its start.
+        """
+        if self.error:
+            raise self.error
+        with (
+            nullcontext(opened) if opened else self.path.open("rb") as file,
+            open_member(file, self.member) if self.member else nullcontext(file) as stream,
+        ):
+            yield stream
+
+    def read(
+        self, limits: Limits, kind: Kind = "midi", *, what: str = "this file", opened: IO[bytes] | None = None
+    ) -> bytes:
+        """All its bytes, refused unread if there are too many."""
+        with self.open(opened) as file:
+            size = self.member.file_size if self.member else os.fstat(file.fileno()).st_size
+            check_size(size, limits, kind, what=what)
+            data = file.read(
+                size if size or self.member else most_bytes(limits, kind) + 1
+            )  # a pipe has no size
+        check_size(len(data), limits, kind, what=what)
+        return data
 
 
 def is_litter(name: str) -> bool:
@@ -43,31 +78,59 @@ def is_midi(name: str) -> bool:
     return name.lower().endswith(MIDI_SUFFIXES)
 
 
+def is_table(name: str) -> bool:
+    return name.lower().endswith((".csv", ".tsv"))
+
+
+def is_folder_or_zip(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".zip"
+
+
 def find_midi(paths: Iterable[str | os.PathLike[str]], *, limits: Limits) -> Iterator[Source]:
-    """The paths in the order given, with each folder and zip replaced by its MIDI files in order of name.
-
-    A file that is named outright is taken whatever its suffix.
-    """
+    """The paths in the order given, with each folder and zip replaced by its MIDI files."""
+    none = f"this holds no MIDI files. Their names must end in {', '.join(MIDI_SUFFIXES)}."
     for path in map(Path, paths):
-        try:
-            if path.is_dir():
-                found = list(files_under(path, is_midi))
-            elif path.suffix.lower() == ".zip":
-                found = _midi_in_zip(path, limits)
-            else:
-                found = [Source(path)]
-        except (InputError, OSError) as error:
-            found = [Source(path, error=as_input_error(error))]
-        none = f"this holds no MIDI files. Their names must end in {', '.join(MIDI_SUFFIXES)}."
-        yield from found or [Source(path, error=InputError(none, "no-midi"))]
+        yield from sources_at(path, is_midi, limits=limits) or [
+            Source(path, error=InputError(none, "no-midi"))
+        ]
 
 
-def files_under(
-    folder: Path, wanted: Callable[[str], bool], _above: frozenset[Path] = frozenset()
-) -> Iterator[Source]:
-    """Every wanted file at any depth, and every folder that cannot be listed. Links are followed."""
+def sources_at(path: Path, wanted: Wanted, *, limits: Limits) -> list[Source]:
+    """Like `walk`, but a file that is named outright is taken whatever its suffix, and nothing is raised."""
+    try:
+        return walk(path, wanted, limits=limits) if is_folder_or_zip(path) else [Source(path)]
+    except (InputError, OSError) as error:
+        return [Source(path, error=as_input_error(error))]
+
+
+def walk(root: Path, wanted: Wanted, *, limits: Limits, confined: bool = False) -> list[Source]:
+    """The wanted files of a folder or zip, at any depth, in order of name and without litter.
+
+    Links are followed, and a folder that cannot be listed is a source with an error. A zip that cannot be
+    opened raises, and so with `confined` does one that holds a path which leads out of it.
+    """
+    if root.is_dir():
+        return list(_files_under(root, wanted, frozenset()))
+    with open_zip(root, limits=limits) as archive:
+        members = archive.infolist()
+    if confined:
+        for member in members:
+            member_parts(member)
+    return [Source(root, member) for member in wanted_members(members, wanted)]
+
+
+def wanted_members(members: Iterable[ZipInfo], wanted: Wanted) -> list[ZipInfo]:
+    files = [(PurePath(name).parts, m) for m in members if not (name := member_name(m)).endswith("/")]
+    return [
+        member
+        for parts, member in sorted(files, key=lambda pair: pair[0])
+        if parts and wanted(parts[-1]) and not any(map(is_litter, parts))
+    ]
+
+
+def _files_under(folder: Path, wanted: Wanted, above: frozenset[Path]) -> Iterator[Source]:
     real = folder.resolve()
-    if real in _above:
+    if real in above:
         return
     try:
         with os.scandir(folder) as listing:
@@ -77,40 +140,34 @@ def files_under(
         return
     for name, is_folder in children:
         if is_folder:
-            yield from files_under(folder / name, wanted, _above | {real})
+            yield from _files_under(folder / name, wanted, above | {real})
         elif wanted(name):
             yield Source(folder / name)
 
 
-def read_sources(sources: Iterable[Source], *, limits: Limits) -> Iterator[tuple[Source, bytes | InputError]]:
-    """Each source with its bytes, or with why they cannot be had. A zip is opened once for all its files."""
+def read_sources(
+    sources: Iterable[Source], *, limits: Limits, kind: Kind = "midi"
+) -> Iterator[tuple[Source, bytes | InputError]]:
+    """Each source with its bytes, or with why they cannot be had.
+
+    A zip stays open from one of its files to the next, so deleting it meanwhile loses none of them.
+    """
     for path, group in groupby(sources, key=lambda source: source.path):
         with ExitStack() as stack:
-            archive = None
+            opened = None
             for source in group:
                 data: bytes | InputError
                 try:
-                    if source.error:
-                        data = source.error
-                    elif source.member is None:
-                        data = read_midi_bytes(path, limits=limits)
-                    else:
-                        check_size(source.member.file_size, limits)
-                        archive = archive or stack.enter_context(open_zip(path, limits=limits))
-                        data = read_member(archive, source.member)
+                    if source.member and not opened:
+                        opened = stack.enter_context(path.open("rb"))
+                    data = source.error or source.read(limits, kind, opened=opened if source.member else None)
                 except (InputError, OSError) as error:
                     data = as_input_error(error)
                 yield source, data
 
 
 def read_midi_bytes(path: Path, *, limits: Limits) -> bytes:
-    """A file's bytes, refused unread if there are too many."""
-    with path.open("rb") as file:
-        size = os.fstat(file.fileno()).st_size
-        check_size(size, limits)
-        data = file.read(size or limits.max_midi_bytes + 1)  # a pipe has no size
-    check_size(len(data), limits)
-    return data
+    return Source(path).read(limits)
 
 
 def as_input_error(error: InputError | OSError) -> InputError:
@@ -119,30 +176,3 @@ def as_input_error(error: InputError | OSError) -> InputError:
     if isinstance(error, FileNotFoundError):
         return InputError("there is no such file or folder. Check the path.", "no-file")
     return InputError(f"this cannot be read ({error.strerror}). Check the path and its rights.", "unreadable")
-
-
-def _midi_in_zip(path: Path, limits: Limits) -> list[Source]:
-    with open_zip(path, limits=limits) as archive:
-        return [Source(path, member) for member in members_of(archive, is_midi)]
-
-
-def members_of(archive: ZipFile, wanted: Callable[[str], bool]) -> list[ZipInfo]:
-    """The wanted files of a zip in order of name, without its litter."""
-    named = [(PurePath(member_name(member)).parts, member) for member in archive.infolist()]
-    return [
-        member
-        for parts, member in sorted(named, key=lambda pair: pair[0])
-        if parts
-        and wanted(parts[-1])
-        and not member.filename.endswith("/")
-        and not any(map(is_litter, parts))
-    ]
-
-
-def check_size(size: int, limits: Limits) -> None:
-    if size > limits.max_midi_bytes:
-        raise LimitError(
-            f"this file is larger than the limit of {limits.max_midi_bytes:,} bytes. "
-            "Split it, or raise PIANOPRINT_MAX_MIDI_BYTES.",
-            "too-large",
-        )

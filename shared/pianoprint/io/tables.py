@@ -11,12 +11,13 @@ from typing import TextIO
 
 from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.errors import InputError, LimitError
+from pianoprint.io.sizes import check_size
 from pianoprint.io.text import decoded
 
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 50  # how far down the header may stand
 # Memory goes by rows and cells, which a few bytes can make. These keep a table well within a pod's.
-MOST_BYTES, MOST_ROWS, MOST_CELLS = 32 * 2**20, 100_000, 2_000_000
+MOST_ROWS, MOST_CELLS = 100_000, 2_000_000
 MOST_LINES, MOST_COLUMNS = 2**21, 16_384  # with the empty ones: twice an Excel sheet's rows, and its columns
 LONGEST_ROW = 2**20  # characters
 _LINE = re.compile(rf"[^\r\n]{{1,{LONGEST_ROW + 1}}}(?:\r\n?|\n)?|\r\n?|\n")
@@ -78,7 +79,7 @@ def read_table(
     """
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{source}: this is a workbook or a zip, not CSV. Save it as CSV.", "not-csv")
-    check_table_size(len(data), source)
+    check_size(len(data), kind="table", what=f"{source}: this file")
     text = decoded(data)
     declared = _SEPARATOR_LINE.match(text)
     headers = (
@@ -124,12 +125,6 @@ def read_table(
         cells.clear()
         rows.append(Row(line, whole, {name: _GUARD.sub("", whole[at]).strip() for name, at in found.items()}))
     return Table(source, tuple(header[:width]), found, rows)
-
-
-def check_table_size(size: int, source: str) -> None:
-    """For use before a file's bytes are read."""
-    if size > MOST_BYTES:
-        raise _too_large(source, f"{MOST_BYTES:,} bytes", "Split it.")
 
 
 def check_rows_in_all(rows: int, source: str) -> None:

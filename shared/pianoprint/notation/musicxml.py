@@ -11,12 +11,13 @@ from fractions import Fraction
 from typing import NamedTuple, TypeVar
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.errors import InputError, LimitError
 from pianoprint.io.large_files import turn_to_read
-from pianoprint.io.zips import member_name, read_member
+from pianoprint.io.sizes import check_size
+from pianoprint.io.zips import member_name, read_member, zip_in
 from pianoprint.limits import Limits
 from pianoprint.notation.directions import mark_direction
 from pianoprint.notation.repeats import MAX_BARS, Marks, too_long
@@ -58,7 +59,7 @@ class Score:
 
 def with_score(data: bytes, use: Callable[[Score], Made], *, limits: Limits) -> Made:
     """What `use` makes of a .musicxml, .xml or .mxl file. The score itself is not kept."""
-    _check_size(len(data), limits)
+    check_size(len(data), limits, "chart", what="this score", cause="chart-too-large")
     with turn_to_read(unpacked_size(data)):
         return use(_score(_parse(_unpack(data, limits) if data.startswith(b"PK") else data)))
 
@@ -171,15 +172,6 @@ def number_of(element: Element, path: str, default: int = 0) -> Fraction:
     return Fraction(text or default)
 
 
-def _check_size(size: int, limits: Limits) -> None:
-    if size > limits.max_chart_bytes:
-        raise LimitError(
-            f"this score holds {size:,} bytes, past the limit of {limits.max_chart_bytes:,}. "
-            "Export fewer parts, or raise PIANOPRINT_MAX_CHART_BYTES.",
-            "chart-too-large",
-        )
-
-
 def _too_large(limit: str) -> LimitError:
     message = f"this score has more than {limit}. Export fewer parts, or one movement at a time."
     return LimitError(message, "chart-too-large")
@@ -189,10 +181,7 @@ def _archive(data: bytes) -> ZipFile:
     if data.count(b"PK\x01\x02") > _MAX_MEMBERS:
         message = f"this zip holds more than {_MAX_MEMBERS:,} files. Send one score at a time."
         raise LimitError(message, "zip-too-many-files")
-    try:
-        return ZipFile(io.BytesIO(data))
-    except (BadZipFile, NotImplementedError, ValueError, OverflowError):
-        raise InputError("this .mxl file is damaged. Export the score again.", "bad-zip") from None
+    return zip_in(io.BytesIO(data), if_damaged="this .mxl file is damaged. Export the score again.")
 
 
 def _unpack(data: bytes, limits: Limits) -> bytes:
@@ -200,7 +189,7 @@ def _unpack(data: bytes, limits: Limits) -> bytes:
     members = {member_name(member): member for member in archive.infolist()}
 
     def read(name: str) -> bytes:
-        _check_size(members[name].file_size, limits)
+        check_size(members[name].file_size, limits, "chart", what="this score", cause="chart-too-large")
         return read_member(archive, members[name])
 
     if _CONTAINER in members:

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pianoprint.arrays import Ints
 from pianoprint.errors import LimitError
+from pianoprint.io.sizes import check_size
 from pianoprint.limits import Limits
-from pianoprint.performance.container import Container
+from pianoprint.performance.clock import Clock
+from pianoprint.performance.container import Container, open_container
 from pianoprint.performance.scanning import DRUM_MODE, NEW_TRACK, TEMPO, Scanner
 
 NOTE_ON = 0x90
@@ -65,9 +67,24 @@ class Events:
         return np.asarray(self.status & 0xF0 == kind)
 
 
-def read_events(
-    scanner: Scanner, container: Container, limits: Limits, *, kept: NDArray[np.bool_] = _OF_NOTES
-) -> Events:
+class Decoded(NamedTuple):
+    events: Events
+    clock: Clock
+    container: Container
+    scanner: Scanner
+
+
+def decode_midi(data: bytes, limits: Limits, *, kept: NDArray[np.bool_] = _OF_NOTES) -> Decoded:
+    """A file's events and their times. `kept` comes from `keeping`."""
+    check_size(len(data), limits, what="The file")
+    container = open_container(data)
+    scanner = Scanner(data, container, limits)
+    events = _read_events(scanner, container, limits, kept)
+    clock = Clock(container.division, events.tick[events.status == TEMPO], scanner.tempos)
+    return Decoded(events, clock, container, scanner)
+
+
+def _read_events(scanner: Scanner, container: Container, limits: Limits, kept: NDArray[np.bool_]) -> Events:
     """Decode every track, and refuse as soon as there are too many notes."""
     columns = []
     now = running = notes = events = 0

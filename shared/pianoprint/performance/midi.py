@@ -10,13 +10,12 @@ from pianoprint.errors import InputError, LimitError
 from pianoprint.limits import DEFAULT_LIMITS, Limits
 from pianoprint.performance.cleanup import LONGEST_NOTE, SHORTEST_GAP
 from pianoprint.performance.clock import Clock
-from pianoprint.performance.container import open_container
-from pianoprint.performance.events import Events, read_events
+from pianoprint.performance.events import Events, decode_midi
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.pairing import NEVER, pair_notes
 from pianoprint.performance.parts import piano_part
 from pianoprint.performance.runs import run_starts
-from pianoprint.performance.scanning import TEMPO, Scanner
+from pianoprint.performance.scanning import Scanner
 
 
 @dataclass(frozen=True)
@@ -29,16 +28,7 @@ class Reading:
 
 def read_midi(data: bytes, *, limits: Limits = DEFAULT_LIMITS) -> Reading:
     """Read at least one note, or raise an `InputError` that names the cause."""
-    if len(data) > limits.max_midi_bytes:
-        raise LimitError(
-            f"The file is larger than the limit of {limits.max_midi_bytes:,} bytes. "
-            "Split it, or raise the max_midi_bytes setting.",
-            "too-large",
-        )
-    container = open_container(data)
-    scanner = Scanner(data, container, limits)
-    events = read_events(scanner, container, limits)
-    clock = Clock(container.division, events.tick[events.status == TEMPO], scanner.tempos)
+    events, clock, container, scanner = decode_midi(data, limits)
     strikes, release = pair_notes(events)
     if not len(strikes):
         raise _no_notes(scanner)

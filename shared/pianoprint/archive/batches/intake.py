@@ -2,31 +2,30 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from pianoprint.archive.batches.audit import plain_attention
 from pianoprint.archive.batches.batch import NO_CATALOGUE, BatchRequest
+from pianoprint.attribution.result import row_header
 from pianoprint.catalogue.item import Item
 from pianoprint.catalogue.matching import match_files
 from pianoprint.catalogue.sheet import Headings, Sheet, read_sheet
 from pianoprint.errors import InputError
 from pianoprint.io import disk
-from pianoprint.io.files import MIDI_SUFFIXES, files_under, is_midi, members_of, read_sources
+from pianoprint.io.files import MIDI_SUFFIXES, Source, is_midi, is_table, read_sources, walk
 from pianoprint.io.paths import find_files
-from pianoprint.io.tables import check_table_size
-from pianoprint.io.zips import Place, member_name, open_zip, place_of, read_member
-from pianoprint.library.collection import row_header
-from pianoprint.limits import Limits
+from pianoprint.io.zips import Place, place_of
+from pianoprint.limits import DEFAULT_LIMITS, Limits
 
 MOST_TABLES = 50  # CSVs that are looked into, the topmost first
 SAMPLE = 4 * 2**20  # bytes of a CSV that cannot be read, in which the files' names are looked for
 
-Tables = Mapping[str, Callable[[], bytes]]
+Tables = Mapping[str, Source]
 
 
 @dataclass(frozen=True)
@@ -45,29 +44,32 @@ def take_in(
     source: Path | IO[bytes], target: Path, asked: BatchRequest, catalogue: Path | None, limits: Limits
 ) -> Intake:
     """Copy the music to the zip `target`. `catalogue` is a CSV from elsewhere, to use in place of its own."""
-    own = {_printable(catalogue.name): partial(_read_file, catalogue)} if catalogue else None
     if isinstance(source, Path) and source.is_dir():
-        tables = {_name(s.path, source): partial(_read_file, s.path) for s in files_under(source, _is_table)}
-        return _match(_pack(source, target, limits), own or tables, asked, named=bool(own))
-    if isinstance(source, Path):
-        with source.open("rb") as file:
-            disk.write_synced(target, file)
+        root = source
     else:
-        disk.write_synced(target, source)
-    with open_zip(target, limits=limits) as archive:
-        files: dict[str, ZipInfo | InputError] = {}
-        for member in members_of(archive, is_midi):
-            files[_unused(member_name(member), files)] = member
-        zipped = {member_name(m): partial(_read_member, archive, m) for m in members_of(archive, _is_table)}
-        return _match(files, own or zipped, asked, named=bool(own))
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+            disk.write_synced(root := target, file)
+    found = walk(root, lambda name: is_midi(name) or is_table(name), limits=limits)
+    tables = {_name(s, root): s for s in found if is_table(s.name) and not s.error}
+    music = [s for s in found if is_midi(s.name) or s.error]
+    files: dict[str, ZipInfo | InputError] = {}
+    if root == target:
+        for each in music:
+            assert each.member
+            files[_unused(_name(each, root), files)] = each.member
+    else:
+        files = _pack(music, root, target, limits)
+    if catalogue:
+        tables = {_name(Source(catalogue), catalogue.parent): Source(catalogue)}
+    return _match(files, tables, asked, named=bool(catalogue))
 
 
-def _pack(folder: Path, target: Path, limits: Limits) -> dict[str, ZipInfo | InputError]:
+def _pack(music: list[Source], folder: Path, target: Path, limits: Limits) -> dict[str, ZipInfo | InputError]:
     files: dict[str, ZipInfo | InputError] = {}
     with target.open("wb") as file:
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            for source, data in read_sources(files_under(folder, is_midi), limits=limits):
-                name = _unused(_name(source.path, folder), files)
+            for source, data in read_sources(music, limits=limits):
+                name = _unused(_name(source, folder), files)
                 if isinstance(data, InputError):
                     files[name] = InputError(str(data), data.cause)
                 else:
@@ -110,7 +112,7 @@ def _chosen(tables: Tables, name: str) -> Tables:
     if name.casefold() == NO_CATALOGUE:
         return {}
     ending = "/" + name.replace("\\", "/").casefold()
-    found = {path: read for path, read in tables.items() if f"/{path.casefold()}".endswith(ending)}
+    found = {path: table for path, table in tables.items() if f"/{path.casefold()}".endswith(ending)}
     if not found:
         there = ", ".join(list(tables)[:10]) or "none"
         raise InputError(f'There is no catalogue "{name[:200]}". The CSV files are: {there}.', "no-catalogue")
@@ -130,7 +132,7 @@ def _find_catalogue(
         data = sheet = None
         best = best and (best[0], None)  # one sheet is in memory at a time
         try:
-            sheet = read_sheet(data := tables[name](), source=name, headings=headings)
+            sheet = read_sheet(data := _read(tables[name], name), source=name, headings=headings)
         except InputError as error:
             insisted = named or headings != Headings() or data is None or error.cause != "no-header"
             if (mentions := _mentions(data or b"", files) + 0.5 * insisted) > mentioned:
@@ -155,7 +157,7 @@ def _find_catalogue(
     if best is None:
         return None
     name, sheet = best
-    sheet = sheet or read_sheet(tables[name](), source=name, headings=headings)
+    sheet = sheet or read_sheet(_read(tables[name], name), source=name, headings=headings)
     return Intake(match_files(sheet, list(files)), files, list(sheet.header), name)
 
 
@@ -172,30 +174,17 @@ def _mentions(data: bytes, files: Mapping[str, object]) -> int:
     return sum(name.name in words or (name.stem in words and not name.stem.isdigit()) for name in names)
 
 
-def _is_table(name: str) -> bool:
-    return name.lower().endswith((".csv", ".tsv"))
-
-
-def _read_file(path: Path) -> bytes:
-    check_table_size(path.stat().st_size, path.name)
-    return path.read_bytes()
-
-
-def _read_member(archive: ZipFile, member: ZipInfo) -> bytes:
-    check_table_size(member.file_size, name := member_name(member))
+def _read(table: Source, name: str) -> bytes:
     try:
-        return read_member(archive, member)
+        return table.read(DEFAULT_LIMITS, "table")
     except InputError as error:
-        raise InputError(f"{name}: {error}", error.cause) from None
+        raise type(error)(f"{name}: {error}", error.cause) from None
 
 
-def _name(path: Path, folder: Path) -> str:
-    return _printable(path.relative_to(folder).as_posix())
-
-
-def _printable(name: str) -> str:
-    """The bytes of a name that is not UTF-8 are spelled out, so that two such names stay apart."""
-    return os.fsencode(name).decode(errors="backslashreplace").replace("\\x", "%")
+def _name(source: Source, root: Path) -> str:
+    """The bytes of a name that is not UTF-8 are spelled out, so that two such names differ."""
+    name = source.name_in(root)
+    return name if source.member else os.fsencode(name).decode(errors="backslashreplace").replace("\\x", "%")
 
 
 def _unused(name: str, taken: Mapping[str, object]) -> str:

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.charts.chart import Chart
@@ -11,10 +11,11 @@ from pianoprint.charts.readers import humdrum, ireal, musicxml, paper, typed
 from pianoprint.charts.readers.bars import named
 from pianoprint.charts.readers.ireal_links import LINK
 from pianoprint.errors import InputError, LimitError
-from pianoprint.io.files import members_of
+from pianoprint.io.files import wanted_members
 from pianoprint.io.large_files import turn_to_read
+from pianoprint.io.sizes import check_size
 from pianoprint.io.text import decoded
-from pianoprint.io.zips import member_name, read_member
+from pianoprint.io.zips import member_name, read_member, zip_in
 from pianoprint.limits import Limits
 from pianoprint.notation.musicxml import unpacked_size
 from pianoprint.notation.repeats import MAX_BARS
@@ -52,7 +53,7 @@ def read_charts(data: bytes, *, source: str, limits: Limits) -> Iterator[Chart |
 
     All are read before the first is given, so that a refusal comes before any work is done on them.
     """
-    _check_size(len(data), limits)
+    check_size(len(data), limits, "chart", cause="chart-too-large")
     if data.startswith(_ZIP):
         with _opened(data) as archive, turn_to_read(sum(member.file_size for member in archive.infolist())):
             found = _counted(_zipped(archive, data, source, limits))
@@ -110,10 +111,7 @@ def _single(data: bytes, source: str, limits: Limits) -> Iterator[Chart | InputE
 def _opened(data: bytes) -> ZipFile:
     if data.count(b"PK\x01\x02") > 3 * MAX_CHARTS:  # loose, since folders have entries too
         raise LimitError(f"this zip holds more than {MAX_CHARTS:,} files. Split it.", "too-many-charts")
-    try:
-        return ZipFile(io.BytesIO(data))
-    except (BadZipFile, NotImplementedError, ValueError, OverflowError):
-        raise InputError("this zip or .mxl file is damaged. Make it again.", "bad-zip") from None
+    return zip_in(io.BytesIO(data), if_damaged="this zip or .mxl file is damaged. Make it again.")
 
 
 def _zipped(archive: ZipFile, data: bytes, source: str, limits: Limits) -> Iterator[Chart | InputError]:
@@ -123,10 +121,11 @@ def _zipped(archive: ZipFile, data: bytes, source: str, limits: Limits) -> Itera
     if "META-INF/container.xml" in names:
         yield from _single(data, source, limits)
         return
-    members = list(members_of(archive, is_chart_file))
+    members = wanted_members(archive.infolist(), is_chart_file)
     size = sum(member.file_size for member in members)
     for member in members:
-        _check_size(size, limits)
+        if size > limits.max_chart_bytes:
+            break
         name = member_name(member)
         try:
             content = read_member(archive, member)
@@ -136,13 +135,4 @@ def _zipped(archive: ZipFile, data: bytes, source: str, limits: Limits) -> Itera
                 yield from _single(content, name, limits)
         except InputError as error:
             yield named(error, name)
-    _check_size(size, limits)
-
-
-def _check_size(size: int, limits: Limits) -> None:
-    if size > limits.max_chart_bytes:
-        raise LimitError(
-            f"this holds {size:,} bytes of charts, past the limit of {limits.max_chart_bytes:,}. "
-            "Split it, or raise PIANOPRINT_MAX_CHART_BYTES.",
-            "chart-too-large",
-        )
+    check_size(size, limits, "chart", what="this zip, unpacked,", cause="chart-too-large")
