@@ -5,20 +5,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pianoprint.attribution.attribute import attribute as attribute
-    from pianoprint.continuo.answering import align_continuo as align_continuo
-    from pianoprint.continuo.answering import attribute_continuo as attribute_continuo
-    from pianoprint.explanation.explain import explain as explain
     from pianoprint.library.charts import analyse_charts as analyse_charts
     from pianoprint.library.collection import attribute_paths as attribute_paths
+    from pianoprint.library.continuo import align_continuo as align_continuo
+    from pianoprint.library.continuo import attribute_continuo as attribute_continuo
+    from pianoprint.library.recording import attribute as attribute
+    from pianoprint.library.recording import explain as explain
 
 _HOMES = {
-    "align_continuo": "pianoprint.continuo.answering",
+    "align_continuo": "pianoprint.library.continuo",
     "analyse_charts": "pianoprint.library.charts",
-    "attribute": "pianoprint.attribution.attribute",
-    "attribute_continuo": "pianoprint.continuo.answering",
+    "attribute": "pianoprint.library.recording",
+    "attribute_continuo": "pianoprint.library.continuo",
     "attribute_paths": "pianoprint.library.collection",
-    "explain": "pianoprint.explanation.explain",
+    "explain": "pianoprint.library.recording",
 }
 
 # Both libraries report usage by default, and read these switches when they are first imported.

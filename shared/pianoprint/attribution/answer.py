@@ -1,10 +1,8 @@
 """The answer to "who is playing?", the same over HTTP, on the command line and in Python."""
 
-from typing import Literal
-
 from pydantic import BaseModel, Field
 
-Confidence = Literal["high", "medium", "low", "none"]
+from pianoprint.models.confidence import Confidence as Confidence
 
 
 class Ranked(BaseModel):

@@ -1,9 +1,7 @@
 """From a recording to its attribution."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -14,31 +12,9 @@ from pianoprint.attribution.model import PerformerModel
 from pianoprint.attribution.timeline import Stretches, mixed_reason, players_of
 from pianoprint.attribution.verdict import FEWEST_SECONDS, doubts, judge, sureness, too_short
 from pianoprint.errors import InputError
-from pianoprint.io.files import read_midi_bytes
 from pianoprint.models.calibration import FEWEST_NOTES, conditions
 from pianoprint.names import find_performers
-from pianoprint.performance.recording import Recording, read_recording
-from pianoprint.settings import read_settings
-from pianoprint.store.registry import registry_at
-
-
-def attribute(
-    midi: bytes | str | os.PathLike[str],
-    *,
-    model: str = "default",
-    candidates: Sequence[str] = (),
-    top: int = 5,
-    start: float | None = None,
-    end: float | None = None,
-) -> Attribution:
-    """Name the performer of a MIDI file, given as its bytes or its path. `start` and `end` are seconds."""
-    settings = read_settings()
-    if not isinstance(midi, bytes):
-        midi = read_midi_bytes(Path(midi), limits=settings)
-    recording = read_recording(midi, start=start, end=end, limits=settings)
-    return attribute_recording(
-        recording, registry_at(settings.home).load(model), candidates=candidates, top=top
-    )
+from pianoprint.performance.recording import Recording
 
 
 def attribute_recording(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from pianoprint.arrays import Floats, Ints
 from pianoprint.models.calibration import conditions
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers import Evidence, Hearer, Scorer, listen_and_score
+from pianoprint.scorers import Evidence, Hearer, Scorer
 
 SEGMENT_SECONDS = 30.0  # the paper's clip
 PASSAGES_AT_ONCE = 32
@@ -36,9 +35,7 @@ class Hearing:
     def scored(cls, performance: Performance, scorer: Scorer) -> tuple[Self, Floats, Floats]:
         """A hearing, with the scores and cues of every passage alone and, in the last row, of the whole."""
         bounds, start, end = passages(performance)
-        # A scorer may have its own way, which starts on the scores before it has finished listening.
-        survey = getattr(scorer, "survey", None) or partial(listen_and_score, scorer)
-        evidence, scores, cues = survey(performance, bounds, _each_and_all(len(start)))
+        evidence, scores, cues = scorer.listen_and_score(performance, bounds, _each_and_all(len(start)))
         return cls(evidence, start, end, np.diff(bounds), on_grid(performance)), scores, cues
 
     def together(self, spans: Sequence[slice] = (slice(None),)) -> tuple[Evidence, Floats]:

@@ -1,15 +1,15 @@
 """A model that names performers, ready to use."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
+from pianoprint.features.usage import Usage
+from pianoprint.models.family import Family
 from pianoprint.models.folder import ModelFolder, damaged, running
 from pianoprint.models.high import proven_performers
 from pianoprint.scorers import load_scorer
 
 if TYPE_CHECKING:
-    from pianoprint.explanation.profile import PerformerMap
-    from pianoprint.features.usage import Usage
     from pianoprint.scorers.companions import Companions
 
 USAGE, COMPANIONS = "usage.npz", "companions.npz"
@@ -17,6 +17,8 @@ USAGE, COMPANIONS = "usage.npz", "companions.npz"
 
 class PerformerModel:
     """Safe to share between threads. `threads` is how many cores one attribution may use; 0 means all."""
+
+    family: ClassVar[Family] = "performers"
 
     def __init__(self, name: str, folder: ModelFolder, *, threads: int = 0) -> None:
         if folder.manifest.calibration is None:
@@ -30,16 +32,14 @@ class PerformerModel:
         self.scorer = load_scorer(folder, threads=threads)
 
     @cached_property
-    def usage(self) -> "Usage":
+    def usage(self) -> Usage:
         """How often each performer uses each pattern and voicing. Attribution does not need it."""
-        from pianoprint.features.usage import Usage
-
         return Usage.from_arrays(self.folder.arrays(USAGE))
 
     @cached_property
     def companions(self) -> "Companions | None":
         """A classifier for each domain alone. Only explanations need them."""
-        from pianoprint.scorers.companions import Companions
+        from pianoprint.scorers.companions import Companions  # late: it brings SciPy and ONNX Runtime
 
         if not self.folder.has(COMPANIONS):
             return None
@@ -48,9 +48,3 @@ class PerformerModel:
             if companions.weights.shape[1] != len(self.performers):
                 raise damaged(f'"{COMPANIONS}" is for other performers')
         return companions
-
-    @cached_property
-    def map(self) -> "PerformerMap":
-        from pianoprint.explanation.mapping import map_performers
-
-        return map_performers(self)

@@ -4,10 +4,10 @@ import codecs
 import io
 from collections.abc import Iterable, Iterator, Sequence
 
+from pianoprint.attribution.result import Result, row_header
 from pianoprint.catalogue.credit import Credit, timestamp
 from pianoprint.catalogue.sheet import OURS
 from pianoprint.io.tables import TableWriter
-from pianoprint.library.collection import Result, row_header
 
 _FIRST = ["row", "status", "performer", "uri", "basis", "audit", "audit_reason", "attention", "same_as"]
 _REVIEW = ["attributed", "decision", "reviewer", "decided", "note", "rejected"]

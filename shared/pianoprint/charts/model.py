@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from pianoprint.charts.chart import Chart
 from pianoprint.charts.linear import LinearHeads
 from pianoprint.charts.tokens import tokens
 from pianoprint.charts.tonality import transposed_keys
+from pianoprint.models.family import Family
 from pianoprint.models.folder import ModelFolder, running
 from pianoprint.models.graphs import Graph
 
@@ -60,6 +61,8 @@ class Predictions:
 
 class ChartModel:
     """Safe to share between threads."""
+
+    family: ClassVar[Family] = "charts"
 
     def __init__(self, name: str, folder: ModelFolder) -> None:
         self.name = name

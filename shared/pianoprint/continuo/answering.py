@@ -1,14 +1,11 @@
 """From a score and a performance to an alignment, or to a player's name."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,16 +14,13 @@ from pianoprint.continuo.alignment import align
 from pianoprint.continuo.answer import Alignment, BassNote, PlayerAttribution
 from pianoprint.continuo.griffs import LONGEST_WINDOW, WINDOW, griffs_of
 from pianoprint.continuo.matches import read_match
+from pianoprint.continuo.model import PlayerModel
 from pianoprint.continuo.scores import read_score
 from pianoprint.continuo.take import Take
 from pianoprint.errors import InputError
-from pianoprint.io.files import as_input_error, read_midi_bytes
+from pianoprint.io.files import Source, as_input_error
 from pianoprint.limits import Limits
 from pianoprint.performance.midi import read_midi
-from pianoprint.settings import read_settings
-
-if TYPE_CHECKING:
-    from pianoprint.continuo.model import PlayerModel
 
 FEWEST_BASS_NOTES = 8
 WHOLE = 0.75  # the share of its bass that a take must sound, to be like those that a model was measured on
@@ -34,30 +28,14 @@ WHOLE = 0.75  # the share of its bass that a take must sound, to be like those t
 File = bytes | str | os.PathLike[str]
 
 
-def align_continuo(score: File, performance: File, *, window: float = WINDOW) -> Alignment:
-    """Assign every note of a take, as MIDI or a .match file, to a note of the score's bass."""
-    return alignment_of(take_of(score, performance, limits=read_settings()), window=window)
-
-
-def attribute_continuo(score: File, performance: File, *, model: str) -> PlayerAttribution:
-    """Rank the players of a model that the recipe `continuo` made."""
-    from pianoprint.continuo.model import PlayerModel
-    from pianoprint.store.registry import Registry
-
-    settings = read_settings()
-    players = Registry(settings.home).open(model, PlayerModel)
-    return attribute_take(take_of(score, performance, limits=settings), players)
-
-
 def take_of(score: File, performance: File, *, limits: Limits) -> Take:
     with _blaming("score", score) as source:
         if not isinstance(score, bytes):
-            with Path(score).open("rb") as file:
-                score = file.read(limits.max_chart_bytes + 1)  # one byte more, and the reader refuses it
+            score = Source(Path(score)).read(limits, "chart")
         bass = read_score(score, source=source, limits=limits)
     with _blaming("performance", performance) as source:
         if not isinstance(performance, bytes):
-            performance = read_midi_bytes(Path(performance), limits=limits)
+            performance = Source(Path(performance)).read(limits)
         if b"snote(" in performance and b"MThd" not in performance[:1024]:
             return read_match(performance, source=source, limits=limits, bass=bass)
         reading = read_midi(performance, limits=limits)

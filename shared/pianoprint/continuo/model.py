@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -13,6 +13,7 @@ from pianoprint.attribution.answer import Confidence
 from pianoprint.continuo.griffs import tokens
 from pianoprint.continuo.take import BassLine, Take
 from pianoprint.continuo.touch import touch_of
+from pianoprint.models.family import Family
 from pianoprint.models.folder import ModelFolder, running
 
 LAYOUT = "players.json"
@@ -87,6 +88,8 @@ def softmax(scores: Floats) -> Floats:
 
 class PlayerModel:
     """Safe to share between threads."""
+
+    family: ClassVar[Family] = "continuo"
 
     def __init__(self, name: str, folder: ModelFolder) -> None:
         self.name = name

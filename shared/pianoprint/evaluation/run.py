@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
 
 from pianoprint.attribution.answer import ModelVersion
+from pianoprint.attribution.result import Result
 from pianoprint.corpus import read_corpus
 from pianoprint.corpus.entry import Entry
 from pianoprint.corpus.splits import choose_split
@@ -13,7 +14,7 @@ from pianoprint.evaluation.figures import Evaluation, Failure
 from pianoprint.evaluation.learned import Learned
 from pianoprint.evaluation.scoring import Outcome, summarise
 from pianoprint.io.files import Source, read_sources
-from pianoprint.library.collection import Collection, Result
+from pianoprint.library.collection import Collection
 from pianoprint.limits import Limits
 from pianoprint.performance.recording import read_recording
 from pianoprint.settings import Settings, read_settings

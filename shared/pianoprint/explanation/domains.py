@@ -16,13 +16,13 @@ from pianoprint.features.occurrences import FEWEST_NOTES
 from pianoprint.features.slots import onset_slots
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.runs import run_starts
-from pianoprint.scorers.multi_input import DOMAINS, MultiInputScorer
+from pianoprint.scorers.multi_input import DOMAINS
 
 SURE, FAINT = 0.6, 0.15  # the probabilities from which a domain "points to" someone, and "leans to" them
 
 
 @dataclass(frozen=True)
-class Voice:
+class DomainLogits:
     """One domain's part in a recording. Logits have shape (performers,)."""
 
     domain: Domain
@@ -33,15 +33,15 @@ class Voice:
     untried: NDArray[np.bool_]  # performers on whom the companion was never tried
 
 
-def hear_domains(notes: Performance, weigher: Weigher, omissions: Omissions) -> list[Voice]:
+def score_domains(notes: Performance, weigher: Weigher, omissions: Omissions) -> list[DomainLogits]:
     model, scorer = weigher.model, weigher.model.scorer
-    companions = None if isinstance(scorer, MultiInputScorer) else model.companions
+    companions = None if scorer.has_domains else model.companions
     logits = companions.logits(companions.count(notes)) if companions else None
-    evidence, voices = omissions.hearing.together()[0], []
+    evidence, by_domain = omissions.hearing.together()[0], []
     for place, (domain, missing) in enumerate(zip(DOMAINS, _missing(notes), strict=True)):
         source: Source = "companion" if companions else "none"
         alone = without = None
-        if isinstance(scorer, MultiInputScorer):
+        if scorer.has_domains:
             source = "model"
             if not missing:
                 alone, without = (
@@ -53,17 +53,19 @@ def hear_domains(notes: Performance, weigher: Weigher, omissions: Omissions) -> 
             if companions and logits is not None and companions.tried[place].any():
                 alone = logits[place]
         untried = companions.tried[place] == 0 if companions else np.zeros(len(model.performers), np.bool_)
-        voices.append(Voice(domain, source, missing, alone, without, untried))
-    return voices
+        by_domain.append(DomainLogits(domain, source, missing, alone, without, untried))
+    return by_domain
 
 
-def opinion(voice: Voice, contest: Contest, names: list[str], *, lead: float, top: int) -> DomainOpinion:
-    effect = None if voice.without is None else round(lead - float(contest.lead(voice.without)), 3)
+def opinion(
+    part: DomainLogits, contest: Contest, names: list[str], *, lead: float, top: int
+) -> DomainOpinion:
+    effect = None if part.without is None else round(lead - float(contest.lead(part.without)), 3)
     ranking, rank, probability = [], None, None
-    if voice.alone is None:
-        sentence = voice.missing or f"This model has learned nothing of {voice.domain} alone."
+    if part.alone is None:
+        sentence = part.missing or f"This model has learned nothing of {part.domain} alone."
     else:
-        order, chances = _ranked(voice.alone)
+        order, chances = _ranked(part.alone)
         ranking = [
             Ranked(performer=names[place], probability=chance, overall=chance)
             for place, chance in zip(order[:top], chances.astype(float).round(6).tolist(), strict=False)
@@ -77,13 +79,13 @@ def opinion(voice: Voice, contest: Contest, names: list[str], *, lead: float, to
             if chances[0] >= FAINT
             else "says little, but is nearest to"
         )
-        sentence = f"{voice.domain.capitalize()} alone {verb} {ranking[0].performer} ({percent(chances[0])})"
+        sentence = f"{part.domain.capitalize()} alone {verb} {ranking[0].performer} ({percent(chances[0])})"
         sentence += "." if rank == 1 else f"; {name} is {ordinal(rank)} of {len(order)}."
-        if voice.untried[contest.performer]:
-            sentence += f" It has heard too little of {name}'s {voice.domain} to judge."
+        if part.untried[contest.performer]:
+            sentence += f" It has heard too little of {name}'s {part.domain} to judge."
     return DomainOpinion(
-        heard=not voice.missing,
-        source=voice.source,
+        heard=not part.missing,
+        source=part.source,
         ranking=ranking,
         rank=rank,
         probability=probability,

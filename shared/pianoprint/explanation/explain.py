@@ -1,8 +1,6 @@
 """From a recording to its explanation."""
 
-import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -12,39 +10,18 @@ from pianoprint.attribution.attribute import attribute_recording, shortlist_of
 from pianoprint.attribution.model import USAGE, PerformerModel
 from pianoprint.attribution.verdict import too_short
 from pianoprint.explanation.answer import Contrast, Explanation, FoundShape, Passage
-from pianoprint.explanation.domains import Voice, hear_domains, opinion, ordinal, percent
+from pianoprint.explanation.domains import DomainLogits, opinion, ordinal, percent, score_domains
 from pianoprint.explanation.leads import Contest, Weigher
 from pianoprint.explanation.passages import Omissions
 from pianoprint.explanation.shapes import typical_here
 from pianoprint.features.melody import melodic_patterns
 from pianoprint.features.occurrences import Occurrences
 from pianoprint.features.voicings import voicings
-from pianoprint.io.files import read_midi_bytes
 from pianoprint.names import find_performers
-from pianoprint.performance.recording import Recording, read_recording
-from pianoprint.settings import read_settings
-from pianoprint.store.registry import registry_at
+from pianoprint.performance.recording import Recording
 
 MOST_SHAPES, MOST_IN_CONTRAST = 6, 2  # of patterns, and again of voicings
 SLIGHT = 0.3  # log odds: a domain that leans less than this takes neither side
-
-
-def explain(
-    midi: bytes | str | os.PathLike[str],
-    *,
-    performer: str | None = None,
-    model: str = "default",
-    candidates: Sequence[str] = (),
-    top: int = 5,
-    start: float | None = None,
-    end: float | None = None,
-) -> Explanation:
-    """Say what in a MIDI file speaks for and against a performer: by default, the first of the ranking."""
-    settings = read_settings()
-    data = midi if isinstance(midi, bytes) else read_midi_bytes(Path(midi), limits=settings)
-    recording = read_recording(data, start=start, end=end, limits=settings)
-    loaded = registry_at(settings.home).load(model)
-    return explain_recording(recording, loaded, performer=performer, candidates=candidates, top=top)
 
 
 def explain_recording(
@@ -74,7 +51,7 @@ def explain_recording(
     weigher = Weigher.of(model, notes)
     omissions = Omissions.of(notes, weigher)
     contest = Contest.among(who, len(names))
-    lead, voices = float(contest.lead(omissions.whole)), hear_domains(notes, weigher, omissions)
+    lead, by_domain = float(contest.lead(omissions.whole)), score_domains(notes, weigher, omissions)
     found = melodic_patterns(recording.performance), voicings(recording.performance)
 
     def typical(among: Occurrences, place: int, others: Ints, most: int) -> list[FoundShape]:
@@ -89,7 +66,7 @@ def explain_recording(
         ]
 
     patterns, chords = (typical(among, who, contest.rivals, MOST_SHAPES) for among in found)
-    domains = {voice.domain: opinion(voice, contest, names, lead=lead, top=top) for voice in voices}
+    domains = {part.domain: opinion(part, contest, names, lead=lead, top=top) for part in by_domain}
     passages = omissions.weightiest(contest)
     summary = _standing(attribution, everyone, rank, [names[place] for place in shortlist])
     if agreeing := [domain for domain, said in domains.items() if said.rank == 1]:
@@ -108,8 +85,8 @@ def explain_recording(
         passages_against=omissions.weightiest(contest, against=True),
         patterns=patterns,
         voicings=chords,
-        contrast=_contrast(names, *pair, omissions, voices, telling),
-        caveats=_caveats(attribution, model, voices[0]),
+        contrast=_contrast(names, *pair, omissions, by_domain, telling),
+        caveats=_caveats(attribution, model, by_domain[0]),
     )
 
 
@@ -118,14 +95,16 @@ def _contrast(
     first: int,
     second: int,
     omissions: Omissions,
-    voices: list[Voice],
+    by_domain: list[DomainLogits],
     telling: Callable[[int, int], list[FoundShape]],
 ) -> Contrast:
     contest = Contest(first, np.array([second]))
     lead, passages = float(contest.lead(omissions.whole)), omissions.weightiest(contest)
-    domains = {v.domain: None if v.alone is None else round(float(contest.lead(v.alone)), 3) for v in voices}
+    domains = {
+        v.domain: None if v.alone is None else round(float(contest.lead(v.alone)), 3) for v in by_domain
+    }
     # A domain that says it cannot judge one of the two takes no side between them.
-    judged = {v.domain: domains[v.domain] for v in voices if not v.untried[[first, second]].any()}
+    judged = {v.domain: domains[v.domain] for v in by_domain if not v.untried[[first, second]].any()}
     margin = "narrowly" if lead < 1 else "clearly" if lead < 5 else "by far"
     sentence = f"{names[first]} leads {names[second]} {margin}."
     for place, sign in ((first, 1), (second, -1)):
@@ -175,7 +154,7 @@ def _listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
-def _caveats(attribution: Attribution, model: PerformerModel, voice: Voice) -> list[str]:
+def _caveats(attribution: Attribution, model: PerformerModel, part: DomainLogits) -> list[str]:
     caveats = []
     if too_short(attribution.input.notes, attribution.input.seconds):
         caveats.append("There is too little music to judge, so none of this is evidence of who is playing.")
@@ -183,7 +162,7 @@ def _caveats(attribution: Attribution, model: PerformerModel, voice: Voice) -> l
         caveats.append(
             "The player changes, and this explains the whole. Explain each part with start and end."
         )
-    if voice.source == "companion":
+    if part.source == "companion":
         caveats.append(
             "The rankings by domain come from four small companion classifiers, trained on the same "
             "recordings, and not from the model that answered. The passages and the effects are its own."

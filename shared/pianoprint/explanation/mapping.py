@@ -1,5 +1,7 @@
 """Which performers are alike, and a map of them."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from pianoprint.arrays import Floats
@@ -11,10 +13,17 @@ from pianoprint.scorers.signatures import GALLERY, unit
 
 NEIGHBOURS = 5
 STEPS = 200
+_maps: WeakKeyDictionary[PerformerModel, PerformerMap] = WeakKeyDictionary()
 
 
 def map_performers(model: PerformerModel) -> PerformerMap:
-    """`model.map` keeps the result."""
+    """Worked out once, and kept for as long as the model is loaded."""
+    if model not in _maps:
+        _maps[model] = _map(model)
+    return _maps[model]
+
+
+def _map(model: PerformerModel) -> PerformerMap:
     heard = model.folder.has(GALLERY)
     vectors = model.folder.arrays(GALLERY)["signatures"] if heard else _habits(model)
     vectors = unit(vectors.astype(np.float32))

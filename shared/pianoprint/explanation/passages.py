@@ -9,13 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from pianoprint.arrays import Floats
-from pianoprint.attribution.hearing import SEGMENT_SECONDS, Hearing
+from pianoprint.attribution.hearing import Hearing
 from pianoprint.explanation.answer import Passage
 from pianoprint.explanation.leads import Contest, Weigher
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers import Evidence
-from pianoprint.scorers.multi_input import DomainRollScorer
-from pianoprint.scorers.rolls import RollScorer
 
 SHORTEST = 4  # seconds: two bars or so
 FEWEST_PIECES, MOST_PIECES, NOTES_A_PIECE = 24, 240, 300
@@ -36,9 +34,7 @@ class Omissions:
     def of(cls, notes: Performance, weigher: Weigher) -> Self:
         scorer = weigher.model.scorer
         pieces = min(max(len(notes) // NOTES_A_PIECE, FEWEST_PIECES), MOST_PIECES)
-        # A network on rolls gives one opinion of a whole clip, so nothing shorter can be told apart.
-        unit = SEGMENT_SECONDS if isinstance(scorer, RollScorer | DomainRollScorer) else 1.0
-        seconds = unit * math.ceil(max(SHORTEST, notes.seconds / pieces) / unit)
+        seconds = scorer.resolution * math.ceil(max(SHORTEST, notes.seconds / pieces) / scorer.resolution)
         hearing = Hearing.of(notes, scorer, seconds=seconds)
         whole = weigher.logits(hearing.together()[0])
         if len(hearing.notes) < 2:
@@ -51,7 +47,7 @@ class Omissions:
         force, hearing = -weights if against else weights, self.hearing
         best = np.argsort(-force, kind="stable")[: math.ceil(NAMED_SHARE * len(force))]
         best = np.sort(best[force[best] > NEGLIGIBLE])
-        apart = hearing.start[best[1:]] - hearing.end[best[:-1]] > 1e-6
+        gaps = hearing.start[best[1:]] - hearing.end[best[:-1]] > 1e-6
         passages = [
             Passage(
                 start=round(float(hearing.start[run[0]]), 3),
@@ -59,7 +55,7 @@ class Omissions:
                 notes=int(hearing.notes[run].sum()),
                 weight=round(float(weights[run].sum()), 3),
             )
-            for run in np.split(best, np.flatnonzero(apart) + 1)
+            for run in np.split(best, np.flatnonzero(gaps) + 1)
             if len(run)
         ]
         return sorted(passages, key=lambda passage: -abs(passage.weight))[:MOST_NAMED]

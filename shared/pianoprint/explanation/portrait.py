@@ -3,6 +3,7 @@
 import numpy as np
 
 from pianoprint.attribution.model import PerformerModel
+from pianoprint.explanation.mapping import map_performers
 from pianoprint.explanation.profile import Distinction, Profile
 from pianoprint.explanation.shapes import favoured_and_avoided
 from pianoprint.names import find_performers
@@ -16,9 +17,10 @@ def profile_of(model: PerformerModel, performer: str) -> Profile:
     patterns, chords = (
         favoured_and_avoided(model.usage, who, voicing=voicing, most=MOST_SHAPES) for voicing in (False, True)
     )
+    mapped = map_performers(model)
     return Profile(
-        model=model.map.model,
-        performer=model.map.performers[who],
+        model=mapped.model,
+        performer=mapped.performers[who],
         typical_patterns=patterns[0],
         avoided_patterns=patterns[1],
         typical_voicings=chords[0],

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field
 
 from pianoprint.arrays import Floats, Ints
-from pianoprint.attribution.answer import Confidence
+from pianoprint.models.confidence import Confidence
 
 TYPICAL_NOTES = 1000
 FEWEST_NOTES = 40  # about four bars; below this no calibration has been measured

@@ -1,22 +1,14 @@
-"""The families of model and corpus. Each hears another sort of input, so none can stand in for another."""
+"""The names of the families. Each takes another sort of input, so none can stand in for another."""
 
-from importlib import import_module
-from typing import Any, Literal, NamedTuple
+from typing import Literal
 
 from pianoprint.errors import InputError
 
 Family = Literal["performers", "charts", "continuo"]
-
-
-class _Traits(NamedTuple):
-    subject: str
-    model: tuple[str, str]  # the module and class that run one
-
-
-FAMILIES: dict[Family, _Traits] = {
-    "performers": _Traits("performers' recordings", ("pianoprint.attribution.model", "PerformerModel")),
-    "charts": _Traits("chord charts", ("pianoprint.charts.model", "ChartModel")),
-    "continuo": _Traits("continuo takes", ("pianoprint.continuo.model", "PlayerModel")),
+FAMILIES: dict[Family, str] = {
+    "performers": "performers' recordings",
+    "charts": "chord charts",
+    "continuo": "continuo takes",
 }
 
 
@@ -25,21 +17,9 @@ def family_of_kind(kind: str) -> Family:
     return next((family for family in FAMILIES if family == kind), "performers")
 
 
-def family_of_class(runner: type) -> Family:
-    place = (runner.__module__, runner.__name__)
-    return next(family for family, traits in FAMILIES.items() if traits.model == place)
-
-
-def start_model(family: Family, name: str, folder: object, *, threads: int) -> Any:
-    """One chart or take is too little work to share out, so `threads` is only for recordings."""
-    module, runner = FAMILIES[family].model
-    options = {"threads": threads} if family == "performers" else {}
-    return getattr(import_module(module), runner)(name, folder, **options)
-
-
 def check_family(what: str, found: Family, wanted: Family, advice: str) -> None:
     if found != wanted:
-        message = f"{what} is for {FAMILIES[found].subject}, not {FAMILIES[wanted].subject}. {advice}"
+        message = f"{what} is for {FAMILIES[found]}, not {FAMILIES[wanted]}. {advice}"
         raise InputError(message, "wrong-family")
 
 

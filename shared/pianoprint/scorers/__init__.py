@@ -1,13 +1,15 @@
 """Scorers turn notes into a score for each performer. There is one for each kind of model."""
 
-from collections.abc import Callable, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Sequence
 from importlib import import_module
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from pianoprint.arrays import Floats, Ints
 from pianoprint.errors import InputError
+from pianoprint.features.habits import Domain
 from pianoprint.models.folder import ModelFolder
 from pianoprint.performance.notes import Performance
 
@@ -24,6 +26,7 @@ KINDS = {
 
 
 class Hearer(Protocol):
+    @abstractmethod
     def listen(self, performance: Performance, bounds: Ints) -> Evidence:
         """Evidence for each passage, where passage `i` is the notes `bounds[i]:bounds[i + 1]`.
 
@@ -31,7 +34,11 @@ class Hearer(Protocol):
         """
 
 
-class Scorer(Hearer, Protocol):
+class Scorer(Hearer):
+    resolution: ClassVar[float] = 1.0  # seconds: nothing shorter can be told apart
+    has_domains: ClassVar[bool] = False
+
+    @abstractmethod
     def score(self, evidence: Evidence) -> tuple[Floats, Floats]:
         """Scores (rows, performers) and cues (rows, 2).
 
@@ -39,14 +46,19 @@ class Scorer(Hearer, Protocol):
         training corpus the music is, and the chance that it is a trio; a scorer that cannot tell gives zeros.
         """
 
+    def listen_and_score(
+        self, performance: Performance, bounds: Ints, blocks: Sequence[Any]
+    ) -> tuple[Evidence, Floats, Floats]:
+        """The evidence, and the scores and cues of the sums of passages that the rows of `blocks` choose."""
+        evidence = self.listen(performance, bounds)
+        scores, cues = zip(*(self.score(block @ evidence) for block in blocks), strict=True)
+        return evidence, np.vstack(scores), np.vstack(cues)
 
-def listen_and_score(
-    scorer: Scorer, performance: Performance, bounds: Ints, blocks: Sequence[Any]
-) -> tuple[Evidence, Floats, Floats]:
-    """The evidence, and the scores and cues of the sums of passages that the rows of `blocks` choose."""
-    evidence = scorer.listen(performance, bounds)
-    scores, cues = zip(*(scorer.score(block @ evidence) for block in blocks), strict=True)
-    return evidence, np.vstack(scores), np.vstack(cues)
+    def domain_scores(self, evidence: Evidence, domains: Collection[Domain]) -> Floats:
+        """Scores (rows, performers) with every other domain switched off. Only where it `has_domains`."""
+        raise InputError(
+            'This model has no separate domains. Use one of the kind "multi-input".', "bad-model"
+        )
 
 
 def load_scorer(folder: ModelFolder, *, threads: int) -> Scorer:

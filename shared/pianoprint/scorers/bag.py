@@ -11,7 +11,7 @@ from pianoprint.features.usage import key_columns
 from pianoprint.models.folder import ModelFolder
 from pianoprint.models.graphs import Graph
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers import Evidence
+from pianoprint.scorers import Evidence, Scorer
 
 GRAPH, VOCABULARY = "classifier.onnx", "vocabulary.npz"
 ROWS = 64  # made dense at a time: a ten-hour tape has 1,200, of 20,000 columns each
@@ -33,7 +33,7 @@ class BagCounter:
 
 
 @dataclass(frozen=True)
-class BagScorer(BagCounter):
+class BagScorer(BagCounter, Scorer):
     graph: Graph
 
     def score(self, evidence: Evidence) -> tuple[Floats, Floats]:

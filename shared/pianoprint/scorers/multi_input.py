@@ -4,7 +4,7 @@ One graph gives the branches' outputs, and a second fuses them under a mask. The
 paper's four rolls or counted habits.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise, product
@@ -19,9 +19,9 @@ from pianoprint.features.habits import Domain
 from pianoprint.models.folder import ModelFolder
 from pianoprint.models.graphs import Graph
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers import Evidence
+from pianoprint.scorers import Evidence, Scorer
 from pianoprint.scorers.counts import Vocabulary
-from pianoprint.scorers.rolls import Network, clips, log_mean, votes, without_cues
+from pianoprint.scorers.rolls import CLIP_SECONDS, Network, clips, log_mean, votes, without_cues
 
 BRANCHES, FUSION = "branches.onnx", "fusion.onnx"
 VOCABULARY = "vocabulary.npz"  # only where the branches read habits
@@ -30,12 +30,10 @@ MASKS = np.array(list(product((0, 1), repeat=len(DOMAINS))), np.float32)
 
 
 @dataclass(frozen=True)
-class MultiInputScorer(ABC):
+class MultiInputScorer(Scorer):
+    has_domains = True
     network: Network
     fusion: Network
-
-    @abstractmethod
-    def listen(self, performance: Performance, bounds: Ints) -> Evidence: ...
 
     @abstractmethod
     def _masked(self, evidence: Evidence, mask: Floats) -> Floats: ...
@@ -47,7 +45,6 @@ class MultiInputScorer(ABC):
         return without_cues(self.domain_scores(evidence, DOMAINS))
 
     def domain_scores(self, evidence: Evidence, domains: Collection[Domain]) -> Floats:
-        """Scores (rows, performers) with every other domain switched off."""
         if unknown := sorted(set(domains) - set(DOMAINS)):
             raise InputError(f'No domain "{unknown[0]}". The domains are: {", ".join(DOMAINS)}.')
         return self._masked(evidence, np.array([domain in domains for domain in DOMAINS], np.float32))
@@ -59,6 +56,8 @@ class MultiInputScorer(ABC):
 
 class DomainRollScorer(MultiInputScorer):
     """Evidence holds the clips' probabilities under every mask, since fusing costs next to nothing."""
+
+    resolution = CLIP_SECONDS
 
     def listen(self, performance: Performance, bounds: Ints) -> Floats:
         def logits(notes: Floats) -> Floats:

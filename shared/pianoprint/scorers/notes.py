@@ -12,7 +12,7 @@ from pianoprint.arrays import Floats, Ints
 from pianoprint.models.calibration import conditions
 from pianoprint.models.folder import Arrays, ModelFolder
 from pianoprint.performance.notes import Performance
-from pianoprint.scorers import listen_and_score
+from pianoprint.scorers import Scorer
 from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.linear import CUES, Description, Linear
 from pianoprint.scorers.newcomers import NEWCOMERS, Newcomers
@@ -95,7 +95,7 @@ class Listener:
 
 
 @dataclass(frozen=True)
-class NotesScorer(Listener):
+class NotesScorer(Listener, Scorer):
     linear: Linear
     heads: dict[str, Head]
     mix: Floats  # (1 + heads, conditions): the log of each opinion's say
@@ -109,12 +109,12 @@ class NotesScorer(Listener):
         scored = opinions.mixed(self.mix), opinions.cues
         return self.newcomers.extend(*scored, self.signature(evidence)) if self.newcomers else scored
 
-    def survey(
+    def listen_and_score(
         self, performance: Performance, bounds: Ints, blocks: Sequence[Any]
     ) -> tuple[Any, Floats, Floats]:
-        """As `listen_and_score`, but the habits are weighed while the towers are still at work."""
+        """The habits are weighed while the towers are still at work."""
         if self.needs_signature():
-            return listen_and_score(self, performance, bounds, blocks)
+            return super().listen_and_score(performance, bounds, blocks)
         heard = self.signatures.encoder.start(performance, bounds)
         counts = self.vocabulary.count(performance, bounds)
         outputs = np.vstack([self.linear.outputs(self._unsigned(block @ counts)) for block in blocks])

@@ -15,10 +15,12 @@ from pianoprint.models.folder import ModelFolder
 from pianoprint.models.graphs import Graph
 from pianoprint.performance.fidelity import ONSET_GRID
 from pianoprint.performance.notes import Performance
+from pianoprint.scorers import Scorer
 from pianoprint.scorers.linear import CUES
 
 NETWORK = "network.onnx"
 CLIP_SLOTS = 300
+CLIP_SECONDS = CLIP_SLOTS * ONSET_GRID  # a network on rolls gives one opinion of a whole clip
 MOST_NOTES = 4096  # in a clip: no one plays more, and a network's memory grows with them
 Network = Callable[..., NDArray[Any]]  # a graph or, before it is exported, the torch network
 
@@ -64,7 +66,8 @@ def without_cues(scores: Floats) -> tuple[Floats, Floats]:
 
 
 @dataclass(frozen=True)
-class RollScorer:
+class RollScorer(Scorer):
+    resolution = CLIP_SECONDS
     network: Network
 
     def listen(self, performance: Performance, bounds: Ints) -> Floats:

@@ -15,9 +15,9 @@ from typing import IO, Literal
 
 from pydantic import BaseModel, Field
 
-from pianoprint.corpus.packing import pack_corpus
 from pianoprint.corpus.report import ImportReport, Unreadable
 from pianoprint.errors import ConflictError, InputError, NotFoundError
+from pianoprint.families import Progress, family_named
 from pianoprint.families.detection import family_at, report_on
 from pianoprint.io import disk
 from pianoprint.io.stored_names import check_name, is_name
@@ -71,7 +71,7 @@ class Corpora:
         *,
         replace: bool = False,
         family: Family | None = None,
-        progress: Callable[[int, int], object] = lambda done, total: None,
+        progress: Progress = lambda done, total: None,
     ) -> Corpus:
         """Keep a copy of the zip under the name. If that fails, the name means what it meant before.
 
@@ -93,7 +93,7 @@ class Corpora:
         *,
         replace: bool = False,
         family: Family | None = None,
-        progress: Callable[[int, int], object] = lambda done, total: None,
+        progress: Progress = lambda done, total: None,
     ) -> Corpus:
         """Like `put`, for a corpus of any layout on this machine. Its CSV may name files anywhere."""
         if path.suffix.lower() == ".zip" and path.is_file():
@@ -101,21 +101,12 @@ class Corpora:
         found = family or family_at(path, limits=self._limits)
 
         def pack(draft: Path) -> Sequence[Unreadable]:
-            if found == "continuo":
-                from pianoprint.continuo.storing import pack_takes
-
-                left_out = pack_takes(path, draft, limits=self._limits)
-            elif found == "charts":
-                from pianoprint.charts.corpus import pack_charts
-
-                left_out = pack_charts(path, draft, limits=self._limits)
-            else:
-                left_out = pack_corpus(path, draft, limits=self._limits)
+            left_out = family_named(found).pack(path, draft, self._limits)
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
             return left_out
 
-        return self._keep(name, pack, family if found == "continuo" else found, progress, replace=replace)
+        return self._keep(name, pack, found, progress, replace=replace)
 
     def list(self) -> builtins.list[CorpusSummary]:
         summaries = []
@@ -181,7 +172,7 @@ class Corpora:
         name: str,
         write: Callable[[Path], Sequence[Unreadable]],
         family: Family | None,
-        progress: Callable[[int, int], object],
+        progress: Progress,
         *,
         replace: bool,
     ) -> Corpus:

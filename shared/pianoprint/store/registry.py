@@ -6,25 +6,33 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, ClassVar, Protocol, TypeVar, cast
 
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.errors import InputError, NotFoundError
+from pianoprint.families import family_named
 from pianoprint.io import disk
 from pianoprint.io.stored_names import check_name, is_name
 from pianoprint.limits import Limits
-from pianoprint.models.family import Family, check_family, check_model_family, family_of_class, start_model
+from pianoprint.models.family import Family, check_family, check_model_family
 from pianoprint.models.folder import MANIFEST, ModelFolder, damaged, running
 from pianoprint.models.high import withheld
+from pianoprint.models.inspection import check_files
 from pianoprint.models.manifest import ModelCard, ModelSummary
 from pianoprint.store.history import SHIPPED_VERSION, Action, History, Pointer, Version
 from pianoprint.store.loaded import Loaded
+from pianoprint.store.transfer import pack, unpack
 
 SHIPPED = Path(__file__).parent.parent / "shipped"
 MOST_LOADED = 8
 
 Opened = TypeVar("Opened")
+Model = TypeVar("Model", bound="_OfFamily")
 log = logging.getLogger(__name__)
+
+
+class _OfFamily(Protocol):
+    family: ClassVar[Family]
 
 
 class Registry:
@@ -56,16 +64,16 @@ class Registry:
     def load(self, name: str) -> PerformerModel:
         return self.open(name, PerformerModel)
 
-    def open(self, name: str, runner: type[Opened]) -> Opened:
+    def open(self, name: str, runner: type[Model]) -> Model:
         """A model of `runner`'s family. Costs one stat, unless the name has been pointed elsewhere."""
 
         def reload(held: Any) -> Any:
             def start(spelled: str, folder: ModelFolder) -> Any:
                 if held and (held.name, held.version) == (spelled, folder.version):
                     return held
-                check_model_family(spelled, folder.manifest.family, family)
+                check_model_family(spelled, folder.manifest.family, runner.family)
                 with running():
-                    return start_model(family, spelled, folder.verified(), threads=self._threads)
+                    return family_named(runner.family).load(spelled, folder.verified(), self._threads)
 
             try:
                 return self._newest(name, start)
@@ -75,10 +83,9 @@ class Registry:
                 log.warning('Model "%s" goes on at version %s. %s', name, held.version, error)
                 return held
 
-        family = family_of_class(runner)
         model = self._loaded.get(name.lower(), lambda: self._stamp(name), reload)
-        check_model_family(model.name, model.folder.manifest.family, family)
-        return cast(Opened, model)
+        check_model_family(model.name, model.folder.manifest.family, runner.family)
+        return cast(Model, model)
 
     def summaries(self) -> list[ModelSummary]:
         summaries = []
@@ -141,8 +148,6 @@ class Registry:
 
     def publish(self, name: str, folder: Path, *, action: Action = "published") -> str:
         """Check a copy of the model, make it the name's current version, and return that version."""
-        from pianoprint.models.inspection import inspect_model
-
         check_name(name, "model")
         source = ModelFolder.open(folder)
         with disk.saving("the model"), disk.scratch(self._root) as scratch:
@@ -150,7 +155,11 @@ class Registry:
             for file in source.manifest.checksums:
                 disk.write_synced(draft / file, source.read(file))
             disk.write_synced(draft / MANIFEST, (folder / MANIFEST).read_bytes())
-            inspect_model(name, copy := ModelFolder.open(draft))
+            copy = ModelFolder.open(draft)
+            family = family_named(copy.manifest.family)
+            with running():
+                check_files(copy)
+                family.try_out(family.load(name, copy, 1))
             with self._changing(name) as pointer:
                 self.check_replacing(name, copy.manifest.family)
                 shipped = self._intact(name, SHIPPED_VERSION)
@@ -210,8 +219,6 @@ class Registry:
 
     def export(self, name: str, out: IO[bytes], *, version: str | None = None) -> str:
         """Write a version, by default the current one, as a zip. Returns the version."""
-        from pianoprint.store.transfer import pack
-
         folder = self.version(name, version)
         with disk.saving("the zip"):
             pack(folder, out)
@@ -219,8 +226,6 @@ class Registry:
 
     def import_zip(self, name: str, zip: Path | IO[bytes], *, limits: Limits) -> str:
         """Publish the model in a zip, which need not be trusted."""
-        from pianoprint.store.transfer import unpack
-
         check_name(name, "model")
         with disk.saving("the model"), disk.scratch(self._root) as scratch:
             if not isinstance(zip, Path):

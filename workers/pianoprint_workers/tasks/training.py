@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from pianoprint.archive.jobs.job import Job, Queue, RecordsError, route
+from pianoprint.archive.database.errors import RecordsError
+from pianoprint.archive.jobs.job import Job, Queue, route
 from pianoprint.errors import InputError
+from pianoprint.families import family_named
+from pianoprint.families.detection import family_at
 from pianoprint.io.stored_names import check_name
 from pianoprint.models.family import Family, check_corpus_family
 from pianoprint.settings import Settings
@@ -136,18 +139,8 @@ def release(job: str, settings: Settings) -> None:
 
 
 def _check_corpus(name: str, path: Path | None, recipe: Recipe, settings: Settings) -> None:
-    from pianoprint.families.detection import family_at
-
-    if path and recipe.family == "charts":  # it passes over any recordings that lie among the charts
-        from pianoprint.charts.corpus import require_charts
-
-        require_charts(path, limits=settings)
-        return
-    if path and recipe.family == "continuo":
-        from pianoprint.continuo.storing import require_takes
-
-        require_takes(path, limits=settings)
-        return
+    if path and (require := family_named(recipe.family).require):
+        return require(path, limits=settings)
     found = family_at(path, limits=settings) if path else _corpora(settings).describe(name).family
     fitting = ", ".join(other.name for other in RECIPES.values() if other.family == found)
     check_corpus_family(name, found, recipe.family, f"Choose a recipe that takes it: {fitting}.")
