@@ -15,15 +15,15 @@ from pianoprint.io.permissions import private_folder
 from pianoprint.settings import PREFIX, Settings
 from pianoprint.store.registry import Registry
 from pianoprint_services.api.caller import caller_of
-from pianoprint_services.rpc.work import Answer, Listening, Lookup, Pipeline, Reading
+from pianoprint_services.api.uploads import Upload, Uploads
+from pianoprint_services.rpc.work import Answer, FileWork, Lookup, Pipeline, RecordingWork
 from pianoprint_services.runtime.cache import Answers, cache_key
-from pianoprint_services.runtime.capacity import InHand
+from pianoprint_services.runtime.capacity import RequestLimit
 from pianoprint_services.runtime.executors import LARGE_FILE
 from pianoprint_services.runtime.hangup import until_hangup
 from pianoprint_services.runtime.metrics import CACHE_LOOKUPS, STAGE_SECONDS, UPLOADS
-from pianoprint_services.runtime.model_versions import Edition, Editions
+from pianoprint_services.runtime.model_versions import ModelVersion, ModelVersions
 from pianoprint_services.runtime.queries import Options, Span
-from pianoprint_services.runtime.uploads import Upload, Uploads
 
 if TYPE_CHECKING:
     from pianoprint.archive.database.connection import Database
@@ -36,14 +36,14 @@ class Backend:
         settings: Settings,
         pipeline: Pipeline,
         registry: Registry,
-        current: Callable[[str], PerformerModel | Edition],
+        current: Callable[[str], PerformerModel | ModelVersion],
     ) -> None:
         self.settings, self.registry = settings, registry
         self.current = current  # the version that a name stands for now; it may read the disk
-        self.editions = Editions(settings.home)  # the same for a model of any family, without loading it
+        self.versions = ModelVersions(settings.home)  # the same for a model of any family, without loading it
         self._pipeline = pipeline
         self._cache = Answers(settings)
-        self._files = InHand("files", retry_after=1)
+        self._files = RequestLimit("files", retry_after=1)
         self._spool = private_folder(settings.home / "tmp")
 
     @cached_property
@@ -59,10 +59,10 @@ class Backend:
 
         return Records(self.database)
 
-    async def model(self, name: str) -> PerformerModel | Edition:
+    async def model(self, name: str) -> PerformerModel | ModelVersion:
         # A trip to a thread costs more than the stat. A cluster's gateway holds no model, and its
         # volume may hang, so it always makes the trip.
-        if not isinstance(self.registry, Editions):
+        if not isinstance(self.registry, ModelVersions):
             held = self.registry.in_hand(name)
             if isinstance(held, PerformerModel):
                 return held
@@ -72,9 +72,9 @@ class Backend:
         self,
         request: Request,
         options: Options,
-        work: Listening | Reading,
+        work: RecordingWork | FileWork,
         *,
-        model: PerformerModel | Edition | None = None,
+        model: PerformerModel | ModelVersion | None = None,
         media_type: str = "application/json",
     ) -> Response:
         """Answer with `work` on the request's file, or from the cache.
@@ -99,35 +99,39 @@ class Backend:
         return Response(body, media_type=media_type, headers={"X-Cache": result})
 
     async def look_up(self, request: Request, work: Lookup) -> Response:
-        with self._files.one_more(self.settings.max_requests):
+        with self._files.admit(self.settings.max_requests):
             async with until_hangup(request):
                 answer = await self._pipeline.look_up(work)
         return Response(answer.body, media_type="application/json")
 
-    async def _work_on(self, upload: Upload | Uploads, work: Listening | Reading, options: Options) -> Answer:
-        if isinstance(work, Reading):
-            return await self._pipeline.read(work, upload.read, large=upload.size > work.large_file)
+    async def _work_on(
+        self, upload: Upload | Uploads, work: RecordingWork | FileWork, options: Options
+    ) -> Answer:
+        if isinstance(work, FileWork):
+            return await self._pipeline.on_file(work, upload.read, large=upload.size > work.large_file)
         span = Span.model_construct(**options.model_dump(include={"start", "end"}))
-        return await self._pipeline.listen(work, upload.read, span, large=upload.size > LARGE_FILE)
+        return await self._pipeline.on_recording(work, upload.read, span, large=upload.size > LARGE_FILE)
 
     @asynccontextmanager
-    async def _upload(self, request: Request, work: Listening | Reading) -> AsyncIterator[Upload | Uploads]:
+    async def _upload(
+        self, request: Request, work: RecordingWork | FileWork
+    ) -> AsyncIterator[Upload | Uploads]:
         def one(setting: str, what: str = "file") -> Upload:
             limit = getattr(self.settings, setting)
             return Upload(self._spool, limit=limit, setting=PREFIX + setting.upper(), what=what)
 
         def room() -> Upload | Uploads:
-            if isinstance(work, Reading) and work.parts:
+            if isinstance(work, FileWork) and work.parts:
                 return Uploads({field: one(setting, field) for field, setting in work.parts.items()})
             return one(work.limit)
 
         with (
-            self._files.one_more(self.settings.max_requests),
+            self._files.admit(self.settings.max_requests),
             UPLOADS.track_inprogress(),
             closing(room()) as upload,
         ):
             with STAGE_SECONDS.labels("upload").time():
-                await upload.receive(request, patience=self.settings.upload_timeout)
+                await upload.receive(request, timeout=self.settings.upload_timeout)
             yield upload
 
     async def close(self) -> None:

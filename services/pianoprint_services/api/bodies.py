@@ -6,7 +6,7 @@ from fastapi import Request
 from pydantic import BaseModel, ValidationError
 
 from pianoprint.errors import InputError, LimitError
-from pianoprint_services.runtime.uploads import chunks
+from pianoprint_services.runtime.hangup import chunks
 
 LARGEST_BODY = 64 * 1024
 
@@ -21,9 +21,9 @@ def json_body(form: type[BaseModel]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
 
 
-async def read_json(request: Request, form: type[Body], *, patience: float) -> Body:
+async def read_json(request: Request, form: type[Body], *, timeout: float) -> Body:
     body = bytearray()
-    async for chunk in chunks(request, patience):
+    async for chunk in chunks(request, timeout):
         body += chunk
         if len(body) > LARGEST_BODY:
             advice = "It takes a JSON object that names things, not a file."

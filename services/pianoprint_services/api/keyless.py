@@ -8,7 +8,7 @@ from pianoprint.catalogue.identifiers import FILE as PERFORMER_IDS
 from pianoprint.errors import InputError
 from pianoprint.store.registry import SHIPPED
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.runtime.model_versions import Editions
+from pianoprint_services.runtime.model_versions import ModelVersions
 from pianoprint_services.runtime.problems import RefusalError
 from pianoprint_services.stages.charts import DEFAULT_CHART_MODEL
 from pianoprint_services.stages.models import DEFAULT_MODEL
@@ -40,7 +40,7 @@ async def check_nothing_stored(request: Request, route: str) -> None:
 
     def check() -> None:
         for name in {request.path_params.get("name"), query.get("model", OPEN_LOCALLY[route])}:
-            if name is not None and not is_shipped(backend.editions, name):
+            if name is not None and not is_shipped(backend.versions, name):
                 raise key_needed(f'"{name[:100]}" is not a model as it was shipped, so it')
         writes_record = route == "POST /v1/records" or query.get("format", "json") != "json"
         if writes_record and (backend.settings.home / PERFORMER_IDS).exists():
@@ -49,10 +49,10 @@ async def check_nothing_stored(request: Request, route: str) -> None:
     await asyncio.to_thread(check)
 
 
-def is_shipped(editions: Editions, name: str) -> bool:
+def is_shipped(versions: ModelVersions, name: str) -> bool:
     """Whether the name stands for a model that came with pianoprint, and not for a user's or for none."""
     try:
-        return editions.current(name).folder.path.parent == SHIPPED
+        return versions.current(name).folder.path.parent == SHIPPED
     except InputError:
         return False
 

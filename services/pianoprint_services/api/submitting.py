@@ -12,14 +12,14 @@ from pianoprint.archive.jobs.job import Job
 from pianoprint.settings import Settings
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.bodies import Body, read_json
-from pianoprint_services.runtime.capacity import InHand
+from pianoprint_services.runtime.capacity import RequestLimit
 from pianoprint_services.runtime.problems import RefusalError
 
 if TYPE_CHECKING:
     from pianoprint.archive.jobs.records import Records
 
 
-_SUBMISSIONS = InHand("submissions", retry_after=1)
+_SUBMISSIONS = RequestLimit("submissions", retry_after=1)
 
 
 def location(job: Job) -> str:
@@ -29,7 +29,7 @@ def location(job: Job) -> str:
 async def accepted(request: Request, response: Response, submit: Callable[[], Awaitable[Job]]) -> Job:
     """Call `submit`, which reads the body, if the queue has room."""
     backend = backend_of(request)
-    with _SUBMISSIONS.one_more(backend.settings.max_requests):
+    with _SUBMISSIONS.admit(backend.settings.max_requests):
         waiting = await run_in_threadpool(lambda: backend.records.waiting())
         if waiting >= (most := backend.settings.max_queued_jobs):
             advice = "Try again when some have run, or cancel some."
@@ -46,7 +46,7 @@ async def submit_json(
     backend = backend_of(request)
 
     async def read_and_submit() -> Job:
-        asked = await read_json(request, form, patience=backend.settings.upload_timeout)
+        asked = await read_json(request, form, timeout=backend.settings.upload_timeout)
         return await run_in_threadpool(lambda: submit(backend.records, backend.settings, asked))
 
     return await accepted(request, response, read_and_submit)

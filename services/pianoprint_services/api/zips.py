@@ -10,21 +10,21 @@ from fastapi import Request
 
 from pianoprint.settings import Settings
 from pianoprint.store.quota import measure
-from pianoprint_services.runtime.capacity import InHand
+from pianoprint_services.api.uploads import Upload, writing
+from pianoprint_services.runtime.capacity import RequestLimit
 from pianoprint_services.runtime.executors import run_cancellable
 from pianoprint_services.runtime.hangup import until_hangup
-from pianoprint_services.runtime.uploads import Upload, writing
 
 # One zip is looked into at a time, which bounds memory and leaves the other threads to attribution.
-_ZIP_LANE = ThreadPoolExecutor(1, "zip")
-_LARGE_UPLOADS = InHand("large uploads", retry_after=5)
+_ZIP_THREAD = ThreadPoolExecutor(1, "zip")
+_LARGE_UPLOADS = RequestLimit("large uploads", retry_after=5)
 
 Kept = TypeVar("Kept")
 
 
 def large_upload(settings: Settings) -> AbstractContextManager[None]:
     """A place for an upload that may fill gigabytes while it waits. There are fewer than for MIDI files."""
-    return _LARGE_UPLOADS.one_more(-(-settings.max_requests // 8))
+    return _LARGE_UPLOADS.admit(-(-settings.max_requests // 8))
 
 
 async def keep_zip(
@@ -42,11 +42,11 @@ async def keep_zip(
         with closing(
             Upload(spool, limit=settings.max_zip_bytes, setting="PIANOPRINT_MAX_ZIP_BYTES", admit=admit)
         ) as upload:
-            await upload.receive(request, patience=settings.upload_timeout)
-            return await on_zip_lane(request, lambda: keep(upload.open()))
+            await upload.receive(request, timeout=settings.upload_timeout)
+            return await on_zip_thread(request, lambda: keep(upload.open()))
 
 
-async def on_zip_lane(request: Request, work: Callable[[], Kept]) -> Kept:
+async def on_zip_thread(request: Request, work: Callable[[], Kept]) -> Kept:
     """Work on a large upload that has arrived whole, in its turn, for as long as its caller waits."""
     async with until_hangup(request):
-        return await run_cancellable(work, _ZIP_LANE)
+        return await run_cancellable(work, _ZIP_THREAD)

@@ -5,32 +5,36 @@ from collections.abc import Callable, Mapping
 from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.settings import Settings
 from pianoprint_services.rpc.stage import Stage
-from pianoprint_services.rpc.work import Answer, Listening, Lookup, Reading
-from pianoprint_services.runtime.executors import Lanes
+from pianoprint_services.rpc.work import Answer, FileWork, Lookup, RecordingWork
+from pianoprint_services.runtime.executors import Executors
 from pianoprint_services.runtime.queries import Span
 
 
 class Direct:
     def __init__(self, settings: Settings, stages: Mapping[str, Stage]) -> None:
         self._stages = stages
-        self._lanes = Lanes(settings)
+        self._executors = Executors(settings)
 
-    async def listen(self, work: Listening, midi: Callable[[], bytes], span: Span, *, large: bool) -> Answer:
+    async def on_recording(
+        self, work: RecordingWork, midi: Callable[[], bytes], span: Span, *, large: bool
+    ) -> Answer:
         def run() -> Answer:
             recording = self._stages["cleanup"].recording(midi(), start=span.start, end=span.end)
             stop_if_cancelled()
             return work.run(self._stages[work.service], recording)
 
-        async with self._lanes.turn(large):
-            return await self._lanes.run(run, large=large)
+        async with self._executors.turn(large):
+            return await self._executors.run(run, large=large)
 
-    async def read(self, work: Reading, file: Callable[[], bytes], *, large: bool) -> Answer:
-        async with self._lanes.turn(large):
-            return await self._lanes.run(lambda: work.run(self._stages[work.service], file()), large=large)
+    async def on_file(self, work: FileWork, file: Callable[[], bytes], *, large: bool) -> Answer:
+        async with self._executors.turn(large):
+            return await self._executors.run(
+                lambda: work.run(self._stages[work.service], file()), large=large
+            )
 
     async def look_up(self, work: Lookup) -> Answer:
-        async with self._lanes.turn(work.heavy):
-            return await self._lanes.run(lambda: work.run(self._stages[work.service]), large=work.heavy)
+        async with self._executors.turn(work.heavy):
+            return await self._executors.run(lambda: work.run(self._stages[work.service]), large=work.heavy)
 
     async def close(self) -> None:
-        self._lanes.close()
+        self._executors.close()

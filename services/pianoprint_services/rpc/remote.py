@@ -13,14 +13,13 @@ from pianoprint.errors import InputError, LimitError, NotFoundError
 from pianoprint.logs import request_id
 from pianoprint.settings import PREFIX, Settings
 from pianoprint_services.rpc.messages import Call, Fault, Reply, WireError, split
-from pianoprint_services.rpc.work import Answer, Listening, Lookup, Reading, Work
+from pianoprint_services.rpc.work import Answer, FileWork, Lookup, Notes, RecordingWork, Work
 from pianoprint_services.runtime.cache import RELEASE
-from pianoprint_services.runtime.circuit_breaker import Outage
-from pianoprint_services.runtime.executors import LARGE_FILE, Line
+from pianoprint_services.runtime.circuit_breaker import CircuitBreaker
+from pianoprint_services.runtime.executors import LARGE_FILE, LargeFileQueue
 from pianoprint_services.runtime.metrics import SERVICE_CALLS
 from pianoprint_services.runtime.problems import RefusalError
 from pianoprint_services.runtime.queries import Span
-from pianoprint_services.stages.cleanup import Notes
 
 LARGE_AT_ONCE = 2  # each is held in memory on its way through; with two, one is cleaned while one is heard
 CONNECT_SECONDS = 2
@@ -35,10 +34,12 @@ log = logging.getLogger(__name__)
 class Remote:
     def __init__(self, settings: Settings) -> None:
         self._services = {name: Service(name, url, settings) for name, url in settings.service_urls().items()}
-        self._line = Line(settings, at_once=LARGE_AT_ONCE)
+        self._large = LargeFileQueue(settings, at_once=LARGE_AT_ONCE)
 
-    async def listen(self, work: Listening, midi: Callable[[], bytes], span: Span, *, large: bool) -> Answer:
-        async with self._line.turn(large):
+    async def on_recording(
+        self, work: RecordingWork, midi: Callable[[], bytes], span: Span, *, large: bool
+    ) -> Answer:
+        async with self._large.turn(large):
             file = await asyncio.to_thread(midi) if large else midi()
             if work.service == "cleanup":
                 return await self._services["cleanup"].call(work, file, span)
@@ -46,9 +47,9 @@ class Remote:
             answer = await self._services[work.service].call(work, notes.body)
             return replace(answer, cacheable=notes.cacheable and answer.cacheable)
 
-    async def read(self, work: Reading, file: Callable[[], bytes], *, large: bool) -> Answer:
+    async def on_file(self, work: FileWork, file: Callable[[], bytes], *, large: bool) -> Answer:
         service = self._service(work)
-        async with self._line.turn(large):
+        async with self._large.turn(large):
             return await service.call(work, await asyncio.to_thread(file) if large else file())
 
     async def look_up(self, work: Lookup) -> Answer:
@@ -69,16 +70,16 @@ class Service:
     """One service, behind whatever spreads the calls over its replicas. For the event loop only."""
 
     def __init__(self, name: str, url: str, settings: Settings) -> None:
-        self._name, self._url, self._patience = name, url, settings.service_timeout
+        self._name, self._url, self._timeout = name, url, settings.service_timeout
         self._token = settings.service_token
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._calls = count(1)
-        self._silence = Outage()
+        self._breaker = CircuitBreaker()
         self._failing = False
         self._outcomes = {kind: SERVICE_CALLS.labels(name, kind) for kind in ("ok", "refused", "failed")}
 
     async def call(self, work: Work, payload: bytes = b"", span: Span | None = None) -> Answer:
-        if self._silence.resting():
+        if self._breaker.is_open():
             raise self._unavailable("it is silent")
         head = Call(options=dict(work), **dict(span or Span())).line()
         try:
@@ -91,12 +92,12 @@ class Service:
                 message = await self._post(work.name(), head, payload, pooled=False)
             reply, body = split(message, Reply)
         except TimeoutError:
-            self._silence.failed()  # so that the next clients are refused without this wait
+            self._breaker.failed()  # so that the next clients are refused without this wait
             raise self._unavailable("it is silent") from None
         except (aiohttp.ClientError, OSError, WireError) as error:
-            self._silence.end()
+            self._breaker.close()
             raise self._unavailable(f"{type(error).__name__}: {error}") from None
-        self._silence.end()
+        self._breaker.close()
         if reply.fault:
             raise self._error(reply.fault)
         if self._failing:
@@ -119,14 +120,14 @@ class Service:
         data = head + payload if len(payload) <= LARGE_FILE else _pieces(head, payload)
         message, clock = bytearray(), asyncio.get_running_loop().time
         async with (
-            asyncio.timeout(self._patience) as silence,
+            asyncio.timeout(self._timeout) as silence,
             self._session(pooled).post(
                 f"{self._url}/work/{name}", data=data, headers=headers, allow_redirects=False
             ) as response,
         ):
             async for chunk in response.content.iter_any():
                 message += chunk
-                silence.reschedule(clock() + self._patience)
+                silence.reschedule(clock() + self._timeout)
         return message
 
     def _session(self, pooled: bool) -> aiohttp.ClientSession:

@@ -26,24 +26,23 @@ from pianoprint_services.rpc.messages import (
 )
 from pianoprint_services.rpc.remote import INPUT_ERRORS
 from pianoprint_services.rpc.stage import Stage
-from pianoprint_services.rpc.work import Answer, Listening, Lookup, Reading
+from pianoprint_services.rpc.work import Answer, FileWork, Lookup, RecordingWork
 from pianoprint_services.runtime.cache import RELEASE
-from pianoprint_services.runtime.capacity import InHand
-from pianoprint_services.runtime.executors import Lanes
+from pianoprint_services.runtime.capacity import RequestLimit
+from pianoprint_services.runtime.executors import Executors
 from pianoprint_services.runtime.guard import Guard
-from pianoprint_services.runtime.hangup import until_hangup
+from pianoprint_services.runtime.hangup import chunks, until_hangup
 from pianoprint_services.runtime.metrics import exposition
 from pianoprint_services.runtime.problems import RefusalError
 from pianoprint_services.runtime.request_id import RequestId
-from pianoprint_services.runtime.uploads import chunks
 
 log = logging.getLogger(__name__)
 
 
-def inner_app(stage: Stage) -> ASGIApp:
+def stage_app(stage: Stage) -> ASGIApp:
     router = Router(
         [
-            Route("/work/{name}", _Desk(stage), methods=["POST"]),
+            Route("/work/{name}", _WorkEndpoint(stage), methods=["POST"]),
             Route("/livez", _ok),
             Route("/readyz", _ok),  # the port opens only once the stage has started
             Route("/metrics", lambda _: Response(exposition(), media_type=CONTENT_TYPE_LATEST)),
@@ -58,11 +57,11 @@ async def _ok(_: Request) -> Response:
     return PlainTextResponse("ok\n")
 
 
-class _Desk:
+class _WorkEndpoint:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._works = {kind.name(): kind for kind in stage.works}
-        self._files, self._lanes = InHand("files", retry_after=1), Lanes(stage.settings)
+        self._files, self._executors = RequestLimit("files", retry_after=1), Executors(stage.settings)
         token = stage.settings.service_token
         self._credentials = f"Bearer {token.get_secret_value()}".encode() if token else None
 
@@ -121,19 +120,19 @@ class _Desk:
         size = int(request.headers.get("content-length", 0))
         if issubclass(kind, Lookup):
             payload, large = 0, kind.heavy
-        elif issubclass(kind, Reading):
+        elif issubclass(kind, FileWork):
             payload, large = kind.largest(self._stage.settings), size > kind.large_file
         else:
             payload, large = self._stage.largest_payload, size > self._stage.large_payload
         most = LONGEST_LINE + payload
         if not 0 < size <= most or "transfer-encoding" in request.headers:
             raise WireError(f"A call needs a Content-Length of 1 to {most:,}. Do the limits differ here?")
-        with self._files.one_more(self._stage.settings.max_requests):
+        with self._files.admit(self._stage.settings.max_requests):
             # A large body is not read until its turn, so those that wait take no memory.
-            async with self._lanes.turn(large):
+            async with self._executors.turn(large):
                 message = b"".join([chunk async for chunk in self._receive(request)])
                 async with until_hangup(request):
-                    return await self._lanes.run(lambda: self._run(kind, message), large=large)
+                    return await self._executors.run(lambda: self._run(kind, message), large=large)
 
     async def _receive(self, request: Request) -> AsyncIterator[bytes]:
         try:
@@ -142,7 +141,7 @@ class _Desk:
         except RefusalError as error:  # the client's own upload was whole, so this must not reach it
             raise WireError(str(error)) from None
 
-    def _run(self, kind: type[Listening] | type[Lookup] | type[Reading], message: bytes) -> Answer:
+    def _run(self, kind: type[RecordingWork] | type[Lookup] | type[FileWork], message: bytes) -> Answer:
         call, payload = split(message, Call)
         try:
             work = kind.model_validate(call.options)
@@ -150,6 +149,6 @@ class _Desk:
             raise unreadable(error) from None
         if isinstance(work, Lookup):
             return work.run(self._stage)
-        if isinstance(work, Reading):
+        if isinstance(work, FileWork):
             return work.run(self._stage, payload)
         return work.run(self._stage, self._stage.recording(payload, start=call.start, end=call.end))

@@ -5,7 +5,7 @@ from typing import ClassVar
 from pianoprint.performance.recording import Recording
 from pianoprint.settings import read_settings
 from pianoprint_services.rpc.messages import LONGEST_LINE, NOTE_BYTES, Bytes, unpack_recording
-from pianoprint_services.rpc.work import Listening, Lookup, Reading
+from pianoprint_services.rpc.work import FileWork, Lookup, RecordingWork
 from pianoprint_services.runtime.executors import LARGE_FILE
 
 MIDI_NOTE_BYTES = 6  # the least that a strike and a release take in a file
@@ -14,7 +14,7 @@ MIDI_NOTE_BYTES = 6  # the least that a strike and a release take in a file
 class Stage:
     """`works` is all that it does when it runs as a service."""
 
-    works: ClassVar[tuple[type[Listening] | type[Lookup] | type[Reading], ...]]
+    works: ClassVar[tuple[type[RecordingWork] | type[Lookup] | type[FileWork], ...]]
     large_payload = LARGE_FILE // MIDI_NOTE_BYTES * NOTE_BYTES
 
     def __init__(self) -> None:

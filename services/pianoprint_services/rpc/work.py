@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from pianoprint.performance.recording import Recording
 from pianoprint.settings import Settings
-from pianoprint_services.rpc.messages import FILE_HEAD, Bytes
+from pianoprint_services.rpc.messages import FILE_HEAD, Bytes, pack_recording
 from pianoprint_services.runtime.queries import Span
 
 
@@ -31,7 +31,7 @@ class Work(BaseModel):
         return cls.__name__.lower()
 
 
-class Listening(Work):
+class RecordingWork(Work):
     """Work on one recording."""
 
     limit: ClassVar[str] = "max_midi_bytes"
@@ -40,7 +40,16 @@ class Listening(Work):
         raise NotImplementedError
 
 
-class Reading(Work):
+class Notes(RecordingWork):
+    """The recording as the other services take it."""
+
+    service = "cleanup"
+
+    def run(self, stage: Any, recording: Recording) -> Answer:
+        return Answer(pack_recording(recording))
+
+
+class FileWork(Work):
     """Work on a file that is not MIDI, or on several. They go to their service as they came."""
 
     limit: ClassVar[str]  # the setting that bounds its size
@@ -67,10 +76,12 @@ class Lookup(Work):
 
 
 class Pipeline(Protocol):
-    async def listen(self, work: Listening, midi: Callable[[], bytes], span: Span, *, large: bool) -> Answer:
+    async def on_recording(
+        self, work: RecordingWork, midi: Callable[[], bytes], span: Span, *, large: bool
+    ) -> Answer:
         """Clean up the file and do the work on it. `midi` is not called until the file's turn comes."""
 
-    async def read(self, work: Reading, file: Callable[[], bytes], *, large: bool) -> Answer: ...
+    async def on_file(self, work: FileWork, file: Callable[[], bytes], *, large: bool) -> Answer: ...
 
     async def look_up(self, work: Lookup) -> Answer: ...
 

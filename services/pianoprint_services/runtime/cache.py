@@ -21,7 +21,7 @@ from redis.exceptions import RedisError
 from pianoprint.archive.access.caller import NOBODY, Caller
 from pianoprint.settings import MIB, Settings
 from pianoprint.store.deletions import last_deletion
-from pianoprint_services.runtime.circuit_breaker import Outage
+from pianoprint_services.runtime.circuit_breaker import CircuitBreaker
 from pianoprint_services.runtime.metrics import CACHE_ERRORS
 
 RELEASE = version("pianoprint")
@@ -170,18 +170,18 @@ class RedisCalls:
 
     def __init__(self, meanwhile: str, *, on_error: Callable[[], None] = lambda: None) -> None:
         self._meanwhile, self._on_error = meanwhile, on_error
-        self._outage = Outage()
+        self._breaker = CircuitBreaker()
 
     async def __call__(self, call: Callable[[], Awaitable[Result]]) -> Result | None:
-        if self._outage.resting():
+        if self._breaker.is_open():
             return None
         try:
             async with asyncio.timeout(REDIS_TIMEOUT):
                 result = await call()
         except (RedisError, OSError) as error:
             self._on_error()
-            if self._outage.failed():
+            if self._breaker.failed():
                 log.warning("%s until Redis is back: %r", self._meanwhile, error)
             return None
-        self._outage.end()
+        self._breaker.close()
         return result

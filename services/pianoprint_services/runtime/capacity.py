@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from pianoprint_services.runtime.problems import RefusalError
 
 
-class InHand:
+class RequestLimit:
     """Counts requests of one sort. Only the event loop uses it, so it needs no lock."""
 
     def __init__(self, sort: str, *, retry_after: int) -> None:
         self._sort, self._retry_after, self._count = sort, retry_after, 0
 
     @contextmanager
-    def one_more(self, most: int) -> Iterator[None]:
+    def admit(self, most: int) -> Iterator[None]:
         if self._count >= most:
             detail = f"The server has all the {self._sort} in hand that it takes ({most}). Try again shortly."
             raise RefusalError(503, "overloaded", detail, {"Retry-After": str(self._retry_after)})

@@ -2,30 +2,30 @@
 
 import time
 
-SHORTEST_REST, LONGEST_REST = 1.0, 8.0  # seconds
+SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 8.0  # seconds
 
 
-class Outage:
+class CircuitBreaker:
     """For use from the event loop only."""
 
     def __init__(self) -> None:
-        self._rest = self._until = 0.0
+        self._pause = self._until = 0.0
 
-    def resting(self) -> bool:
-        """Whether to skip a call. After each rest one call goes ahead, to find out for the others."""
+    def is_open(self) -> bool:
+        """Whether to skip a call. After each pause one call goes ahead, to find out for the others."""
         if time.monotonic() < self._until:
             return True
-        if self._rest:
-            self._rest = min(2 * self._rest, LONGEST_REST)
-            self._until = time.monotonic() + self._rest
+        if self._pause:
+            self._pause = min(2 * self._pause, LONGEST_PAUSE)
+            self._until = time.monotonic() + self._pause
         return False
 
     def failed(self) -> bool:
-        """Start a rest, and tell whether the outage is new."""
-        new = not self._rest
-        self._rest = self._rest or SHORTEST_REST
-        self._until = time.monotonic() + self._rest
+        """Start a pause, and tell whether the outage is new."""
+        new = not self._pause
+        self._pause = self._pause or SHORTEST_PAUSE
+        self._until = time.monotonic() + self._pause
         return new
 
-    def end(self) -> None:
-        self._rest = self._until = 0.0
+    def close(self) -> None:
+        self._pause = self._until = 0.0

@@ -40,21 +40,21 @@ async def run_cancellable(work: Callable[[], Result], executor: Executor) -> Res
         raise
 
 
-class Line:
+class LargeFileQueue:
     """Large files take turns, which bounds memory. Only so many wait, and only for so long."""
 
     def __init__(self, settings: Settings, *, at_once: int = 1) -> None:
         self._turns = asyncio.Semaphore(at_once)
-        self._most, self._in_line = settings.max_large_requests, 0
+        self._most, self._count = settings.max_large_requests, 0
 
     @asynccontextmanager
     async def turn(self, large: bool) -> AsyncIterator[None]:
         if not large:
             yield
             return
-        if self._in_line >= self._most:
+        if self._count >= self._most:
             raise self._too_long()
-        self._in_line += 1
+        self._count += 1
         try:
             try:
                 async with asyncio.timeout(LONGEST_WAIT):
@@ -67,15 +67,15 @@ class Line:
             finally:
                 self._turns.release()
         finally:
-            self._in_line -= 1
+            self._count -= 1
 
     def _too_long(self) -> RefusalError:
         detail = "The server has too many large files in hand. Try again in a moment."
         return RefusalError(503, "overloaded", detail, {"Retry-After": "1"})
 
 
-class Lanes(Line):
-    """Keeps the event loop free for probes. Large files have their own lane, and hold up no small one."""
+class Executors(LargeFileQueue):
+    """Keeps the event loop free for probes. Large files have their own thread, and hold up no small one."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -94,12 +94,12 @@ class Lanes(Line):
         try:
             return await run_cancellable(take_turn, self._large)
         finally:
-            with suppress(RuntimeError):  # the lane is closed
+            with suppress(RuntimeError):  # the executor is shut down
                 self._large.submit(_return_free_memory)
 
     def close(self) -> None:
-        for lane in (self._ordinary, self._large):
-            lane.shutdown(wait=False, cancel_futures=True)
+        for executor in (self._ordinary, self._large):
+            executor.shutdown(wait=False, cancel_futures=True)
 
 
 def _return_free_memory() -> None:

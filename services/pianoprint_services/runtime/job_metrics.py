@@ -8,7 +8,7 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from pianoprint.archive.counts import WAIT_BOUNDS, chunks_left, take_census
+from pianoprint.archive.counts import WAIT_BOUNDS, chunks_left, count_jobs
 from pianoprint.archive.database.connection import Database
 from pianoprint.archive.jobs.job import ENDED, Queue
 from pianoprint_workers.tasks.kinds import MODULES
@@ -21,7 +21,7 @@ class JobMetrics(Collector):
     def collect(self) -> Iterator[Metric]:
         up = ("pianoprint_job_records_up", "Whether the job records could be read.")
         try:
-            groups, workers = take_census(self._database)
+            groups, workers = count_jobs(self._database)
             left = chunks_left(self._database)
         except OSError:
             yield GaugeMetricFamily(*up, value=0)

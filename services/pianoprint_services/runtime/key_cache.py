@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from pianoprint.archive.access.caller import OPERATOR, OWNER, SCOPES, Caller, digest
 from pianoprint.archive.access.owner import read_owner_key
 from pianoprint.archive.access.restoring import suspend_restored_keys
-from pianoprint.archive.jobs.job import RecordsError
+from pianoprint.archive.database.errors import RecordsError
 from pianoprint.settings import Settings
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 LONGEST_PAUSE = 1.0  # seconds between readings, and so the time that a revoked key lives on
 SHORTEST_PAUSE = 0.05  # however many unknown keys are tried
-PATIENCE = 10  # seconds that a request waits for a new reading: as long as a query waits for the database
+REFRESH_TIMEOUT = 10  # seconds that a request waits for a new reading, as a query does for the database
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def _built_in(name: str, key: str | None) -> dict[str, Caller]:
     return {hashed: Caller(name, frozenset(SCOPES), f"{name}-{hashed[:12]}")}
 
 
-class Keyring:
+class KeyCache:
     """While the database is down, the last reading stands. For use from the event loop only."""
 
     def __init__(self, settings: Settings) -> None:
@@ -76,14 +76,14 @@ class Keyring:
         """Wait for a reading that begins after this call, and tell whether it came."""
         self._wanted.set()
         try:
-            await asyncio.wait_for(self._next_reading.wait(), PATIENCE)
+            await asyncio.wait_for(self._next_reading.wait(), REFRESH_TIMEOUT)
         except TimeoutError:
             return False
         return self._fault is None
 
     async def _keep_reading(self) -> None:
         # With a thread and a connection of its own, a revocation never queues behind requests.
-        thread = ThreadPoolExecutor(1, "keyring")
+        thread = ThreadPoolExecutor(1, "key_cache")
         while True:
             reading, self._next_reading = self._next_reading, asyncio.Event()
             self._wanted.clear()

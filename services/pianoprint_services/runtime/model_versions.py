@@ -11,7 +11,7 @@ MOST_REMEMBERED = 64
 
 
 @dataclass(frozen=True)
-class Edition:
+class ModelVersion:
     name: str
     folder: ModelFolder
 
@@ -20,19 +20,19 @@ class Edition:
         return self.folder.version
 
 
-class Editions(Registry):
+class ModelVersions(Registry):
     """The registry of a gateway whose models are loaded by another service."""
 
     def __init__(self, home: Path) -> None:
         super().__init__(home)
-        self._editions = Loaded[Edition](MOST_REMEMBERED)
+        self._versions = Loaded[ModelVersion](MOST_REMEMBERED)
 
-    def current(self, name: str) -> Edition:
+    def current(self, name: str) -> ModelVersion:
         """Costs one stat, unless the name has been pointed elsewhere."""
-        return self._editions.get(
+        return self._versions.get(
             name.lower(),
             lambda: self._stamp(name),
-            lambda _: self._newest(name, lambda spelled, folder: Edition(spelled, folder.verified())),
+            lambda _: self._newest(name, lambda spelled, folder: ModelVersion(spelled, folder.verified())),
         )
 
     def folder(self, name: str) -> ModelFolder:

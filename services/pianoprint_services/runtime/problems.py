@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from pianoprint.archive.jobs.job import RecordsError
+from pianoprint.archive.database.errors import RecordsError
 from pianoprint.errors import ConflictError, InputError, LimitError, NotFoundError
 from pianoprint.io.disk import DiskFullError
 from pianoprint_services.runtime.metrics import REFUSALS

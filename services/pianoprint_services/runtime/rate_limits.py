@@ -13,7 +13,7 @@ from redis.backoff import NoBackoff
 from pianoprint_services.runtime.cache import RedisCalls
 
 
-class Rates:
+class RateLimiter:
     """While Redis is down, each server counts for itself."""
 
     def __init__(self, redis_url: str | None) -> None:

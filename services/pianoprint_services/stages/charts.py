@@ -14,9 +14,8 @@ from pianoprint.errors import InputError
 from pianoprint.store.registry import Registry
 from pianoprint_services.rpc.messages import Bytes
 from pianoprint_services.rpc.stage import Stage
-from pianoprint_services.rpc.work import Answer, Lookup, Reading
+from pianoprint_services.rpc.work import Answer, FileWork, Lookup
 from pianoprint_services.runtime.metrics import STAGE_SECONDS
-from pianoprint_services.stages.plain import service
 
 if TYPE_CHECKING:
     from pianoprint.charts.model import ChartModel
@@ -38,7 +37,7 @@ class Unread(BaseModel):
         return cls(title=named[1] if named else None, error=str(error), cause=error.cause)
 
 
-class AnalyseCharts(Reading):
+class AnalyseCharts(FileWork):
     service = "charts"
     limit = "max_chart_bytes"
     large_file = 32 * 1024  # some 70 charts of a playlist
@@ -87,6 +86,3 @@ class ChartsStage(Stage):
         from pianoprint.charts.model import ChartModel
 
         return self._registry.open(name, ChartModel)
-
-
-charts = service("charts", ChartsStage)

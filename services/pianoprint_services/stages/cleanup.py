@@ -10,12 +10,11 @@ from pianoprint.performance.cleanup import Changes
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import Recording, read_recording
 from pianoprint.performance.writing import write_midi
-from pianoprint_services.rpc.messages import Bytes, pack_recording
+from pianoprint_services.rpc.messages import Bytes
 from pianoprint_services.rpc.stage import Stage
-from pianoprint_services.rpc.work import Answer, Listening
+from pianoprint_services.rpc.work import Answer, Notes, RecordingWork
 from pianoprint_services.runtime.executors import LARGE_FILE
 from pianoprint_services.runtime.metrics import STAGE_SECONDS
-from pianoprint_services.stages.plain import service
 
 NOTES_AT_ONCE = 10_000  # a million notes as Python objects would take 150 MB
 
@@ -29,23 +28,14 @@ class Cleanup(BaseModel):
     warnings: list[str] = Field(description="What was odd about the file.")
 
 
-class Notes(Listening):
-    """The recording as the other services take it."""
-
-    service = "cleanup"
-
-    def run(self, stage: Stage, recording: Recording) -> Answer:
-        return Answer(pack_recording(recording))
-
-
-class AsMidi(Listening):
+class AsMidi(RecordingWork):
     service = "cleanup"
 
     def run(self, stage: Stage, recording: Recording) -> Answer:
         return Answer(write_midi(recording.performance))
 
 
-class AsJson(Listening):
+class AsJson(RecordingWork):
     service = "cleanup"
 
     def run(self, stage: Stage, recording: Recording) -> Answer:
@@ -75,6 +65,3 @@ class CleanupStage(Stage):
     def recording(self, payload: Bytes, *, start: float | None, end: float | None) -> Recording:
         with STAGE_SECONDS.labels("cleanup").time():
             return read_recording(bytes(payload), start=start, end=end, limits=self.settings)
-
-
-cleanup = service("cleanup", CleanupStage)

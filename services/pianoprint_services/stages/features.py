@@ -4,14 +4,14 @@ from pydantic_core import to_json
 
 from pianoprint.features.report import describe
 from pianoprint.performance.recording import Recording
+from pianoprint_services.rpc.messages import Bytes
 from pianoprint_services.rpc.stage import Stage
-from pianoprint_services.rpc.work import Answer, Listening
+from pianoprint_services.rpc.work import Answer, RecordingWork
 from pianoprint_services.runtime.metrics import STAGE_SECONDS
-from pianoprint_services.stages.continuo import AlignTake
-from pianoprint_services.stages.plain import service
+from pianoprint_services.stages.continuo import OnTake
 
 
-class Describe(Listening):
+class Describe(RecordingWork):
     service = "features"
 
     def run(self, stage: Stage, recording: Recording) -> Answer:
@@ -19,8 +19,16 @@ class Describe(Listening):
             return Answer(to_json(describe(recording)))
 
 
+class AlignTake(OnTake):
+    service = "features"
+
+    window: float
+
+    def run(self, stage: Stage, file: Bytes) -> Answer:
+        from pianoprint.continuo.answering import alignment_of
+
+        return Answer(to_json(alignment_of(self.take(stage, file), window=self.window)))
+
+
 class FeaturesStage(Stage):
     works = (Describe, AlignTake)
-
-
-features = service("features", FeaturesStage)

@@ -10,11 +10,11 @@ from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.errors import InputError
 from pianoprint.performance.recording import Recording
 from pianoprint.store.registry import Registry
+from pianoprint_services.rpc.messages import Bytes
 from pianoprint_services.rpc.stage import Stage
-from pianoprint_services.rpc.work import Answer, Listening, Lookup
+from pianoprint_services.rpc.work import Answer, Lookup, RecordingWork
 from pianoprint_services.runtime.metrics import STAGE_SECONDS
-from pianoprint_services.stages.continuo import AttributeTake
-from pianoprint_services.stages.plain import service
+from pianoprint_services.stages.continuo import OnTake
 
 DEFAULT_MODEL = "default"
 # Imported by the stage alone: they bring SciPy and ONNX Runtime, which a cluster's gateway does without.
@@ -23,7 +23,7 @@ EXPLAINERS = ("library.examples", "explanation.explain", "explanation.portrait")
 log = logging.getLogger(__name__)
 
 
-class Attribute(Listening):
+class Attribute(RecordingWork):
     service = "models"
 
     model: str
@@ -57,7 +57,9 @@ class MapPerformers(Lookup):
     model: str
 
     def run(self, stage: "ModelsStage") -> Answer:
-        return Answer(to_json(stage.registry.load(self.model).map))
+        from pianoprint.explanation.mapping import map_performers
+
+        return Answer(to_json(map_performers(stage.registry.load(self.model))))
 
 
 class Portray(MapPerformers):
@@ -81,6 +83,19 @@ class FindExamples(Portray):
         return Answer(to_json(find_examples(model, self.performer, self.key, settings=stage.settings)))
 
 
+class AttributeTake(OnTake):
+    service = "models"
+
+    model: str
+
+    def run(self, stage: "ModelsStage", file: Bytes) -> Answer:
+        from pianoprint.continuo.answering import attribute_take
+        from pianoprint.continuo.model import PlayerModel
+
+        model = stage.registry.open(self.model, PlayerModel)
+        return Answer(to_json(attribute_take(self.take(stage, file), model)), (model.name, model.version))
+
+
 class ModelsStage(Stage):
     works = (Attribute, Explain, MapPerformers, Portray, FindExamples, AttributeTake)
 
@@ -95,6 +110,3 @@ class ModelsStage(Stage):
             self.registry.load(DEFAULT_MODEL)  # now, so that the first request does not wait for it
         except InputError as error:
             log.warning("%s", error)
-
-
-models = service("models", ModelsStage)

@@ -10,9 +10,9 @@ from pianoprint.settings import read_settings
 from pianoprint_services.api.keyless import key_needed, unauthorised
 from pianoprint_services.api.scopes import needs_no_key, open_locally
 from pianoprint_services.runtime.guard import PROBES, host_name, is_loopback
-from pianoprint_services.runtime.key_cache import Keyring
+from pianoprint_services.runtime.key_cache import KeyCache
 from pianoprint_services.runtime.problems import RefusalError
-from pianoprint_services.runtime.rate_limits import Rates
+from pianoprint_services.runtime.rate_limits import RateLimiter
 
 COOKIE = "pianoprint_session"
 SHOWN_NAME = "X-Signed-In-As"  # a page sends the name that it shows, percent-encoded
@@ -25,19 +25,19 @@ class Admission:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         settings = read_settings()
-        self._keyring = Keyring(settings)
-        self._rates, self._usual_rate = Rates(settings.redis_url), settings.rate_limit
+        self._key_cache = KeyCache(settings)
+        self._rates, self._usual_rate = RateLimiter(settings.redis_url), settings.rate_limit
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            scope["keyring"] = self._keyring
+            scope["key_cache"] = self._key_cache
             scope["caller"] = NOBODY if scope["path"] in PROBES else await self._admit(Request(scope))
             # Never reset: the request has a task of its own.
             acting.set(scope["caller"])
         await self._app(scope, receive, send)
 
     async def _admit(self, request: Request) -> Caller:
-        keys_only = await self._keyring.required()
+        keys_only = await self._key_cache.required()
         line = request.method, request.scope["path"]
         if needs_no_key(*line):
             return NOBODY
@@ -67,18 +67,18 @@ class Admission:
     async def _identify(self, request: Request) -> Caller | None:
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and key.strip():
-            return await holder_of(self._keyring, key.strip())
+            return await holder_of(self._key_cache, key.strip())
         token = request.cookies.get(COOKIE)
-        return await self._keyring.holder(token, session=True) if token else None
+        return await self._key_cache.holder(token, session=True) if token else None
 
 
-def keyring_of(request: Request) -> Keyring:
-    keyring: Keyring = request.scope["keyring"]
-    return keyring
+def key_cache_of(request: Request) -> KeyCache:
+    key_cache: KeyCache = request.scope["key_cache"]
+    return key_cache
 
 
-async def holder_of(keyring: Keyring, key: str) -> Caller:
-    if caller := await keyring.holder(key):
+async def holder_of(key_cache: KeyCache, key: str) -> Caller:
+    if caller := await key_cache.holder(key):
         return caller
     raise unauthorised("This key is unknown, revoked or suspended. Ask the server's operator for another.")
 

@@ -7,7 +7,7 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser
 from starlette.requests import Request
 
-from pianoprint_services.runtime.forms import boundary_of
+from pianoprint_services.api.forms import boundary_of
 
 
 class Fingerprint:

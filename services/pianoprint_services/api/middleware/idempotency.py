@@ -19,12 +19,12 @@ from pianoprint.archive.jobs.job import Job
 from pianoprint.errors import InputError
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.caller import caller_of
+from pianoprint_services.api.forms import FORM_ALLOWANCE
 from pianoprint_services.api.middleware.fingerprint import Fingerprint
 from pianoprint_services.api.scopes import ADMIN, needed
 from pianoprint_services.api.submitting import location
-from pianoprint_services.runtime.forms import FORM_ALLOWANCE
+from pianoprint_services.runtime.hangup import chunks
 from pianoprint_services.runtime.problems import RefusalError
-from pianoprint_services.runtime.uploads import chunks
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

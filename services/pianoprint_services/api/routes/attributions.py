@@ -17,10 +17,10 @@ from pianoprint_services.api.backend import Backend, backend_of
 from pianoprint_services.api.bodies import json_body, read_json
 from pianoprint_services.api.caller import caller_of
 from pianoprint_services.api.keyless import is_shipped, key_needed
+from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.runtime.metrics import ATTRIBUTIONS
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options, Span
-from pianoprint_services.runtime.uploads import MIDI_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.stages.models import DEFAULT_MODEL, Attribute
 
 router = APIRouter(tags=["recordings"])
@@ -88,9 +88,9 @@ async def attribute(request: Request, options: Annotated[ExportOptions, Query()]
 async def write_record(request: Request, options: Annotated[RecordOptions, Query()]) -> Response:
     """Write an earlier answer as a catalogue record. No model is asked again, and nothing is kept."""
     backend = backend_of(request)
-    answer = await read_json(request, Attribution, patience=backend.settings.upload_timeout)
+    answer = await read_json(request, Attribution, timeout=backend.settings.upload_timeout)
     keyless = caller_of(request) == NOBODY
-    if keyless and not await asyncio.to_thread(is_shipped, backend.editions, answer.model.name):
+    if keyless and not await asyncio.to_thread(is_shipped, backend.versions, answer.model.name):
         raise key_needed("A record of a model that was not shipped")
     return await asyncio.to_thread(_record, backend, answer, options.format, options)
 
@@ -99,7 +99,7 @@ def _record(backend: Backend, answer: Attribution, format: str, labels: Labels) 
     home = backend.settings.home
     uris: Mapping[str, str] = stored_uris(home)
     with suppress(NotFoundError):
-        model = backend.editions.current(answer.model.name)
+        model = backend.versions.current(answer.model.name)
         if model.version == answer.model.version:  # in another version the name may be a namesake's
             uris = performer_uris(model.folder, home)
     record = export_one(answer, format, file=labels.file, identifier=labels.identifier, uris=uris)

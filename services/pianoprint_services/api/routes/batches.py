@@ -21,10 +21,10 @@ from pianoprint_services.api.routes.batch_lookup import open_batch
 from pianoprint_services.api.routes.jobs import Newest
 from pianoprint_services.api.routes.storage import Deletion
 from pianoprint_services.api.submitting import accepted
-from pianoprint_services.api.zips import keep_zip, large_upload, on_zip_lane
+from pianoprint_services.api.uploads import UPLOAD_PROBLEMS, Upload, file_body
+from pianoprint_services.api.zips import keep_zip, large_upload, on_zip_thread
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options
-from pianoprint_services.runtime.uploads import UPLOAD_PROBLEMS, Upload, file_body
 
 if TYPE_CHECKING:
     from pianoprint.archive.batches.store import StoredBatch
@@ -176,8 +176,8 @@ async def add_results(request: Request, id: str, options: Annotated[Addition, Qu
 
     try:
         with large_upload(settings):
-            await upload.receive(request, patience=settings.upload_timeout)
-            return await on_zip_lane(request, add)
+            await upload.receive(request, timeout=settings.upload_timeout)
+            return await on_zip_thread(request, add)
     except BaseException:
         upload.close()
         raise

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 from pianoprint.charts.answer import Analysis, Maps
 from pianoprint.models.family import check_model_family
 from pianoprint_services.api.backend import backend_of
+from pianoprint_services.api.uploads import UPLOAD_PROBLEMS, file_body
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options
-from pianoprint_services.runtime.uploads import UPLOAD_PROBLEMS, file_body
 from pianoprint_services.stages.charts import DEFAULT_CHART_MODEL, AnalyseCharts, MapCharts, Unread
 
 router = APIRouter(tags=["charts"], responses=documented(404, 422, 503))
@@ -34,7 +34,7 @@ class Analyses(BaseModel):
 async def analyse_charts(request: Request, options: Annotated[ChartOptions, Query()]) -> Response:
     """Each chart's likely year, key, form and composers, its nearest standards, and any contrafacts."""
     backend = backend_of(request)
-    model = await asyncio.to_thread(backend.editions.current, options.model)
+    model = await asyncio.to_thread(backend.versions.current, options.model)
     check_model_family(model.name, model.folder.manifest.family, "charts")
     return await backend.answer(request, options, AnalyseCharts(model=options.model), model=model)
 

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query, Request, Response
 from mimeparse import MimeTypeParseException, best_match
 
 from pianoprint_services.api.backend import backend_of
+from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.runtime.queries import Span
-from pianoprint_services.runtime.uploads import MIDI_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.stages.cleanup import AsJson, AsMidi, Cleanup
 
 MIDI = "audio/midi"

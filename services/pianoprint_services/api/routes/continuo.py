@@ -10,10 +10,12 @@ from pianoprint.continuo.answer import Alignment, PlayerAttribution
 from pianoprint.continuo.griffs import LONGEST_WINDOW, WINDOW
 from pianoprint.models.family import check_model_family
 from pianoprint_services.api.backend import backend_of
+from pianoprint_services.api.uploads import UPLOAD_PROBLEMS, form_body
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options
-from pianoprint_services.runtime.uploads import UPLOAD_PROBLEMS, form_body
-from pianoprint_services.stages.continuo import AlignTake, AttributeTake, OnTake
+from pianoprint_services.stages.continuo import OnTake
+from pianoprint_services.stages.features import AlignTake
+from pianoprint_services.stages.models import AttributeTake
 
 router = APIRouter(tags=["continuo"], responses=UPLOAD_PROBLEMS)
 
@@ -45,6 +47,6 @@ async def align_take(request: Request, options: Annotated[AlignmentOptions, Quer
 async def attribute_take(request: Request, options: Annotated[PlayerOptions, Query()]) -> Response:
     """Which of a model's players made the take, and how sure that is."""
     backend = backend_of(request)
-    model = await asyncio.to_thread(backend.editions.current, options.model)
+    model = await asyncio.to_thread(backend.versions.current, options.model)
     check_model_family(model.name, model.folder.manifest.family, "continuo")
     return await backend.answer(request, options, AttributeTake(model=options.model), model=model)

@@ -10,10 +10,10 @@ from pianoprint.io.stored_names import check_name
 from pianoprint.models.family import Family
 from pianoprint.store.corpora import Corpora, Corpus, CorpusSummary
 from pianoprint_services.api.backend import backend_of
+from pianoprint_services.api.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, writing
 from pianoprint_services.api.zips import keep_zip
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options
-from pianoprint_services.runtime.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, writing
 
 router = APIRouter(tags=["corpora"], responses=documented(422))
 UNKNOWN = documented(404)

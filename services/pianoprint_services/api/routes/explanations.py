@@ -8,8 +8,8 @@ from pydantic import Field
 from pianoprint.explanation.answer import Explanation
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.routes.attributions import AttributionOptions
+from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.runtime.problems import documented
-from pianoprint_services.runtime.uploads import MIDI_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.stages.models import Explain
 
 router = APIRouter(tags=["recordings"])

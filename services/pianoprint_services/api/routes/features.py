@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query, Request, Response
 
 from pianoprint.features.report import Features
 from pianoprint_services.api.backend import backend_of
+from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.runtime.queries import Span
-from pianoprint_services.runtime.uploads import MIDI_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.stages.features import Describe
 
 router = APIRouter(tags=["recordings"])

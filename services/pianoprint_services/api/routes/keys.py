@@ -13,7 +13,7 @@ from pianoprint.archive.access.key import Key, KeyRequest, NewKey
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.bodies import json_body, read_json
 from pianoprint_services.api.caller import caller_of
-from pianoprint_services.api.middleware.admission import COOKIE, holder_of, keyring_of
+from pianoprint_services.api.middleware.admission import COOKIE, holder_of, key_cache_of
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options
 
@@ -51,9 +51,9 @@ def list_keys(request: Request, _: Annotated[Options, Query()]) -> KeyList:
 @router.post("/v1/keys", status_code=201, responses=BODY_PROBLEMS, openapi_extra=json_body(KeyRequest))
 async def add_key(request: Request, response: Response, _: Annotated[Options, Query()]) -> NewKey:
     """Make a key. From the first one on, every caller needs a key, on the server's own machine too."""
-    asked = await read_json(request, KeyRequest, patience=backend_of(request).settings.upload_timeout)
+    asked = await read_json(request, KeyRequest, timeout=backend_of(request).settings.upload_timeout)
     key = await run_in_threadpool(lambda: _stored(request).add(asked))
-    await keyring_of(request).refresh()
+    await key_cache_of(request).refresh()
     response.headers["Cache-Control"] = "no-store"
     return key
 
@@ -62,14 +62,14 @@ async def add_key(request: Request, response: Response, _: Annotated[Options, Qu
 async def revoke_key(request: Request, id: str, _: Annotated[Options, Query()]) -> None:
     """Revoke a key, by its id or its name, and end its sessions."""
     await run_in_threadpool(lambda: _stored(request).revoke(id))
-    await keyring_of(request).refresh()
+    await key_cache_of(request).refresh()
 
 
 @router.post("/v1/session", responses=documented(401) | BODY_PROBLEMS, openapi_extra=json_body(SignIn))
 async def sign_in(request: Request, response: Response, _: Annotated[Options, Query()]) -> Session:
     """Trade a key for a cookie, which lasts a week or until the key is revoked."""
-    asked = await read_json(request, SignIn, patience=backend_of(request).settings.upload_timeout)
-    caller = await holder_of(keyring_of(request), asked.key)
+    asked = await read_json(request, SignIn, timeout=backend_of(request).settings.upload_timeout)
+    caller = await holder_of(key_cache_of(request), asked.key)
     token = await run_in_threadpool(lambda: _stored(request).open_session(caller, seconds=SESSION_SECONDS))
     # A proxy may have ended TLS, but the page's origin still tells.
     secure = request.headers.get("origin", str(request.base_url)).startswith("https:")
@@ -86,10 +86,10 @@ async def show_session(request: Request, response: Response, _: Annotated[Option
 @router.delete("/v1/session", status_code=204)
 async def sign_out(request: Request, response: Response, _: Annotated[Options, Query()]) -> None:
     """End the cookie's session."""
-    token, keyring = request.cookies.get(COOKIE), keyring_of(request)
-    if token and await keyring.holder(token, session=True):
+    token, key_cache = request.cookies.get(COOKIE), key_cache_of(request)
+    if token and await key_cache.holder(token, session=True):
         await run_in_threadpool(lambda: _stored(request).close_session(token))
-        await keyring.refresh()
+        await key_cache.refresh()
     response.delete_cookie(COOKIE, httponly=True, samesite="strict")
 
 

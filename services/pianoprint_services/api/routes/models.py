@@ -18,10 +18,10 @@ from pianoprint.store.registry import Registry
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.caller import caller_of
 from pianoprint_services.api.keyless import is_shipped
+from pianoprint_services.api.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, writing
 from pianoprint_services.api.zips import keep_zip
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options
-from pianoprint_services.runtime.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, writing
 
 router = APIRouter(tags=["models"], responses=documented(422))
 CHANGE_PROBLEMS = documented(404) | DISK_PROBLEMS
@@ -61,7 +61,7 @@ def list_models(request: Request, options: Annotated[OfFamily, Query()]) -> Mode
     """Every model, at the version that its name points to. Without a key, only those as shipped."""
     summaries = _registry(request).summaries()
     if caller_of(request) == NOBODY:
-        summaries = [model for model in summaries if is_shipped(backend_of(request).editions, model.name)]
+        summaries = [model for model in summaries if is_shipped(backend_of(request).versions, model.name)]
     return Models(models=[model for model in summaries if options.family in (None, model.family)])
 
 

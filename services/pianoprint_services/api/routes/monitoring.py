@@ -1,4 +1,4 @@
-"""Probes and metrics. Probes run on the event loop, so they answer however busy the lanes are."""
+"""Probes and metrics. Probes run on the event loop, so they answer however busy the threads are."""
 
 from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
@@ -7,7 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pianoprint.archive.access.caller import NOBODY
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.caller import caller_of
-from pianoprint_services.api.middleware.admission import keyring_of
+from pianoprint_services.api.middleware.admission import key_cache_of
 from pianoprint_services.runtime.metrics import exposition
 from pianoprint_services.runtime.problems import documented
 
@@ -23,7 +23,7 @@ async def live() -> str:
 @router.get("/readyz", responses=documented(503))
 async def ready(request: Request) -> str:
     """The services have started, and know whether callers need a key. No later outage changes that."""
-    await keyring_of(request).required()
+    await key_cache_of(request).required()
     return "ok\n"
 
 

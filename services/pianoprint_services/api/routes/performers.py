@@ -14,9 +14,9 @@ from pianoprint.catalogue.identifiers import LARGEST_TABLE, PerformerIds, read_u
 from pianoprint.errors import LimitError
 from pianoprint.explanation.profile import Examples, PerformerMap, Profile
 from pianoprint_services.api.backend import backend_of
+from pianoprint_services.api.uploads import UPLOAD_PROBLEMS, Upload, file_body
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options
-from pianoprint_services.runtime.uploads import UPLOAD_PROBLEMS, Upload, file_body
 from pianoprint_services.stages.models import FindExamples, MapPerformers, Portray
 
 router = APIRouter(tags=["performers"], responses=documented(404, 422))
@@ -63,7 +63,7 @@ async def store_ids(request: Request, _: Annotated[Options, Query()]) -> Perform
     settings = backend_of(request).settings
     with closing(Upload(settings.home / "tmp", limit=LARGEST_TABLE, setting="")) as upload:
         try:
-            await upload.receive(request, patience=settings.upload_timeout)
+            await upload.receive(request, timeout=settings.upload_timeout)
         except LimitError:
             message = f"The table is over {LARGEST_TABLE:,} bytes. Keep only the names and their URIs."
             raise LimitError(message, "too-large") from None

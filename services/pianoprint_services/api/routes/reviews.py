@@ -41,7 +41,7 @@ class Seen(Options):
 @router.put(DECISION, responses=BODY_PROBLEMS, openapi_extra=json_body(Ruling))
 async def decide_row(request: Request, id: str, number: int, _: Annotated[Options, Query()]) -> Item:
     """Accept, reject, correct or keep, or write a note alone. The key's name is kept as the reviewer."""
-    ruling = await read_json(request, Ruling, patience=backend_of(request).settings.upload_timeout)
+    ruling = await read_json(request, Ruling, timeout=backend_of(request).settings.upload_timeout)
 
     def record() -> Item:
         from pianoprint.archive.batches.review import decide
@@ -77,7 +77,7 @@ async def make_batch_corpus(
     request: Request, response: Response, id: str, _: Annotated[Options, Query()]
 ) -> ReviewedCorpus:
     """Keep the rows that are decided for one performer as a corpus to train on."""
-    asked = await read_json(request, CorpusRequest, patience=backend_of(request).settings.upload_timeout)
+    asked = await read_json(request, CorpusRequest, timeout=backend_of(request).settings.upload_timeout)
     if asked.replace and caller_of(request).scopes.isdisjoint({"train", "admin"}):
         raise RefusalError(403, "scope", 'Replacing a corpus needs the scope "train". Choose a new name.')
 

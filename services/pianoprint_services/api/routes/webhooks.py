@@ -54,7 +54,7 @@ def _endpoints(request: Request) -> "Endpoints":
 async def add_webhook(request: Request, response: Response, _: Annotated[Options, Query()]) -> NewEndpoint:
     """Tell an address of every job that ends from now on. The secret is shown only in this answer."""
     settings = backend_of(request).settings
-    asked = await read_json(request, WebhookRequest, patience=settings.upload_timeout)
+    asked = await read_json(request, WebhookRequest, timeout=settings.upload_timeout)
     response.headers["Cache-Control"] = "no-store"
     return await run_in_threadpool(lambda: _endpoints(request).add(asked.url, allowed=settings.webhook_hosts))
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -10,13 +10,13 @@ from typing import IO, Any
 
 from fastapi import Request
 from python_multipart.exceptions import FormParserError
-from starlette.requests import ClientDisconnect
 
 from pianoprint.errors import LimitError
 from pianoprint.io.disk import DiskFullError, saving
+from pianoprint_services.api.forms import FORM_ALLOWANCE, Form, bad_form, boundary_of
 from pianoprint_services.rpc.messages import pack_files
 from pianoprint_services.runtime.executors import LARGE_FILE
-from pianoprint_services.runtime.forms import FORM_ALLOWANCE, Form, bad_form, boundary_of
+from pianoprint_services.runtime.hangup import chunks
 from pianoprint_services.runtime.problems import RefusalError, documented
 
 _FILE = {"type": "string", "format": "binary"}
@@ -83,8 +83,8 @@ class Upload:
         self.limit, self.setting, self._what, self._admit = limit, setting, what, admit
         self.size = 0
 
-    async def receive(self, request: Request, *, patience: float) -> None:
-        await _receive(request, {"file": self}, self._check, patience)
+    async def receive(self, request: Request, *, timeout: float) -> None:
+        await _receive(request, {"file": self}, self._check, timeout)
 
     @property
     def sha256(self) -> str:
@@ -126,8 +126,8 @@ class Uploads:
     def __init__(self, files: Mapping[str, Upload]) -> None:
         self._files = files
 
-    async def receive(self, request: Request, *, patience: float) -> None:
-        await _receive(request, self._files, self._check, patience)
+    async def receive(self, request: Request, *, timeout: float) -> None:
+        await _receive(request, self._files, self._check, timeout)
 
     @property
     def size(self) -> int:
@@ -151,7 +151,7 @@ class Uploads:
 
 
 async def _receive(
-    request: Request, files: Mapping[str, Upload], check: Callable[[int], None], patience: float
+    request: Request, files: Mapping[str, Upload], check: Callable[[int], None], timeout: float
 ) -> None:
     boundary = boundary_of(request)
     if not boundary and "file" not in files:
@@ -163,7 +163,7 @@ async def _receive(
         form = Form(boundary, {field: file.write for field, file in files.items()}) if boundary else None
         write: Callable[[bytes], object] = form.write if form else files["file"].write
         with writing("the upload"):
-            async for chunk in chunks(request, patience):
+            async for chunk in chunks(request, timeout):
                 received += len(chunk)
                 check(received - allowance)
                 if received > LARGE_FILE:  # it goes to the disk, which may be slow
@@ -176,19 +176,3 @@ async def _receive(
             form.finish()
     except FormParserError as error:
         raise bad_form(f"cannot be read ({error})", files) from None
-
-
-async def chunks(request: Request, patience: float) -> AsyncIterator[bytes]:
-    stream = request.stream()
-    try:
-        while True:
-            async with asyncio.timeout(patience):  # wait_for would make a task for each chunk
-                chunk = await anext(stream)
-            if not chunk:
-                return
-            yield chunk
-    except TimeoutError:
-        detail = f"The upload stalled for {patience:g} seconds. Send it again."
-        raise RefusalError(408, "stalled", detail, {"Connection": "close"}) from None
-    except ClientDisconnect:
-        raise RefusalError(400, "disconnected", "The client hung up before the upload ended.") from None
