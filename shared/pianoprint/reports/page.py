@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import matplotlib
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 INK, MUTED, RULE, ACCENT, FAULT = "#22211f", "#6b675f", "#e2ded5", "#1f5673", "#b5482a"
+CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "size": 8}  # a label at a point of a plot
 
 _TEMPLATES = Environment(
     loader=PackageLoader("pianoprint.reports"),

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 
 from pianoprint.arrays import Floats
 from pianoprint.charts.changes import Changes
-from pianoprint_workers.charts.dataset import Lessons
+from pianoprint_workers.charts.dataset import ChartDataset
 
 
 def _words(changes: Changes) -> list[str]:
@@ -22,20 +22,16 @@ def _words(changes: Changes) -> list[str]:
     return [*runs, f"first {chords[0]}", *(f"end {chord}" for chord in chords[-3:])]
 
 
-def baseline_scores(lessons: Lessons, held: NDArray[np.bool_]) -> dict[str, Floats]:
+def baseline_scores(dataset: ChartDataset, held: NDArray[np.bool_]) -> dict[str, Floats]:
     """By head, for the charts held out."""
-    training, layout = lessons[~held], lessons.layout
+    training, layout = dataset[~held], dataset.layout
     counter = TfidfVectorizer(analyzer=_words, sublinear_tf=True, min_df=2)
-    known, asked = counter.fit_transform(training.versions[0]), counter.transform(lessons[held].versions[0])
+    known, asked = counter.fit_transform(training.versions[0]), counter.transform(dataset[held].versions[0])
     scores = {}
     for head, count in layout.outputs.items():
         rows = training.labelled(head)
         labels = training.targets[head][rows]
         truth = layout.year_centre + layout.year_spread * labels if head == "year" else np.eye(count)[labels]
-        scores[head] = (
-            Ridge(solver="cholesky", fit_intercept=False)
-            .fit(known[rows], truth - truth.mean(axis=0))
-            .predict(asked)
-        )
-        scores[head] = (scores[head] + truth.mean(axis=0)).reshape(-1, count)
+        ridge = Ridge(solver="cholesky", fit_intercept=False).fit(known[rows], truth - truth.mean(axis=0))
+        scores[head] = (ridge.predict(asked) + truth.mean(axis=0)).reshape(-1, count)
     return scores

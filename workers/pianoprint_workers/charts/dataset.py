@@ -76,7 +76,7 @@ def simplified(chart: Chart, plain: Sequence[Sequence[int]] = _SEVENTHS) -> Char
 
 
 @dataclass(frozen=True)
-class Lessons:
+class ChartDataset:
     layout: Layout
     versions: list[list[Changes]]  # the charts as written, and then simplified in each way
     # By head: a class, or -1 for none. Keys count from the first chord. Years are standardised, or NaN.
@@ -93,7 +93,7 @@ class Lessons:
         return np.asarray(~np.isnan(self.targets[head]) if head == "year" else self.targets[head] >= 0)
 
 
-def prepare(charts: Sequence[Chart], labels: Sequence[Labels], *, fewest: int) -> Lessons:
+def prepare(charts: Sequence[Chart], labels: Sequence[Labels], *, fewest: int) -> ChartDataset:
     """A class needs `fewest` charts, and a head needs two classes. `labels` come from `labels_of`."""
     written = [Changes.of(chart) for chart in charts]
     targets: dict[str, NDArray[Any]] = {}
@@ -128,7 +128,7 @@ def prepare(charts: Sequence[Chart], labels: Sequence[Labels], *, fewest: int) -
         year_spread=spread,
     )
     plainer = [[Changes.of(simplified(chart, plain)) for chart in charts] for plain in (_SEVENTHS, _TRIADS)]
-    return Lessons(layout, [written, *plainer], targets)
+    return ChartDataset(layout, [written, *plainer], targets)
 
 
 def _classes(column: Sequence[str | None], head: str, fewest: int) -> tuple[list[str], Ints]:

@@ -17,7 +17,7 @@ from pianoprint.charts.linear import LinearHeads
 from pianoprint.charts.model import Layout
 from pianoprint.charts.tokens import OPENS, tokens
 from pianoprint_workers.charts.baseline import baseline_scores
-from pianoprint_workers.charts.dataset import Lessons, prepare
+from pianoprint_workers.charts.dataset import ChartDataset, prepare
 from pianoprint_workers.charts.fitting import fit_linear_heads
 from pianoprint_workers.charts.folds import FOLDS, folds
 from pianoprint_workers.charts.network import PRESETS, ChartNetwork
@@ -44,14 +44,14 @@ def network_scores(network: ChartNetwork, layout: Layout, changes: Changes, key:
 
 
 @dataclass(frozen=True)
-class Judge:
-    lessons: Lessons
+class Results:
+    dataset: ChartDataset
     outcomes: dict[str, Outcomes]
 
-    def note(self, method: str, chart: int, scores: Scores, *, key: int | None = None) -> None:
+    def add(self, method: str, chart: int, scores: Scores, *, key: int | None = None) -> None:
         """`key` replaces the chart's own, for another version of the tune."""
-        layout, outcomes = self.lessons.layout, self.outcomes.setdefault(method, defaultdict(list))
-        truth = {head: labels[chart] for head, labels in self.lessons.targets.items()}
+        layout, outcomes = self.dataset.layout, self.outcomes.setdefault(method, defaultdict(list))
+        truth = {head: labels[chart] for head, labels in self.dataset.targets.items()}
         truth |= {} if key is None else {"tonality": key}
         if not np.isnan(truth["year"]):
             outcomes[YEAR].append(
@@ -60,7 +60,7 @@ class Judge:
         for head, name in (("tonality", "Key and mode"), ("form", "Form"), ("genre", "Genre")):
             if truth[head] >= 0:
                 outcomes[name].append(scores[head].argmax() == truth[head])
-        composers = self.lessons.targets["composer"]
+        composers = self.dataset.targets["composer"]
         prolific = np.bincount(composers[composers >= 0]) >= PROLIFIC
         if truth["composer"] >= 0 and prolific[truth["composer"]]:
             ahead = scores["composer"] >= scores["composer"][truth["composer"]]
@@ -72,52 +72,55 @@ class Judge:
 def evaluate(data: Path, work: Path, plan: Plan, *, comparisons: bool = True) -> dict[str, Outcomes]:
     """By method. Without `comparisons`, only the networks of the shipped combination are trained."""
     standards = Standards.read(data)
-    lessons = prepare(standards.charts, standards.labels, fewest=FEWEST_CHARTS)
-    layout, fold, judge = lessons.layout, folds(standards.charts, seed=plan.seed), Judge(lessons, {})
+    dataset = prepare(standards.charts, standards.labels, fewest=FEWEST_CHARTS)
+    layout, fold, results = dataset.layout, folds(standards.charts, seed=plan.seed), Results(dataset, {})
     work /= hashlib.sha256(fold.tobytes()).hexdigest()[:8]  # other folds' networks have met these tunes
     work.mkdir(parents=True, exist_ok=True)
 
-    def trained(name: str, taught: Lessons, plan: Plan) -> ChartNetwork:
+    def trained(name: str, training: ChartDataset, plan: Plan) -> ChartNetwork:
         log.info("Training %s", name)
-        return train_network(taught, plan, checkpoint=work / f"{name}.pt")
+        return train_network(training, plan, checkpoint=work / f"{name}.pt")
 
     def blended(network: ChartNetwork, linear: LinearHeads, changes: Changes) -> Scores:
         return layout.blend(network_scores(network, layout, changes), linear.scores(changes))
 
     for number in range(FOLDS):
-        held, taught = fold == number, lessons[fold != number]
-        network, linear = trained(f"masked-{number}", taught, plan), fit_linear_heads(taught, seed=plan.seed)
+        held, training = fold == number, dataset[fold != number]
+        network, linear = (
+            trained(f"masked-{number}", training, plan),
+            fit_linear_heads(training, seed=plan.seed),
+        )
         if comparisons:
-            unmasked = trained(f"unmasked-{number}", taught, replace(plan, masking=0))
-            baseline = baseline_scores(lessons, held)
+            unmasked = trained(f"unmasked-{number}", training, replace(plan, masking=0))
+            baseline = baseline_scores(dataset, held)
         for row, chart in enumerate(np.flatnonzero(held).tolist()):
-            changes = lessons.versions[0][chart]
+            changes = dataset.versions[0][chart]
             heard, counted = network_scores(network, layout, changes), linear.scores(changes)
-            judge.note(SHIPPED, chart, layout.blend(heard, counted))
+            results.add(SHIPPED, chart, layout.blend(heard, counted))
             if not comparisons:
                 continue
             plain = network_scores(unmasked, layout, changes)
-            judge.note("N-grams alone", chart, counted)
-            judge.note("Transformer alone", chart, heard)
-            judge.note("Transformer alone, no masking", chart, plain)
-            judge.note("Combination, no masking", chart, layout.blend(plain, counted))
-            judge.note("Ridge baseline", chart, {head: scores[row] for head, scores in baseline.items()})
-            judge.note(
-                "Shipped, simplified charts", chart, blended(network, linear, lessons.versions[1][chart])
+            results.add("N-grams alone", chart, counted)
+            results.add("Transformer alone", chart, heard)
+            results.add("Transformer alone, no masking", chart, plain)
+            results.add("Combination, no masking", chart, layout.blend(plain, counted))
+            results.add("Ridge baseline", chart, {head: scores[row] for head, scores in baseline.items()})
+            results.add(
+                "Shipped, simplified charts", chart, blended(network, linear, dataset.versions[1][chart])
             )
             if (twin := standards.twins[chart]) and twin.key:
                 changes = Changes.of(twin)
                 key = 12 * twin.key.minor + (twin.key.tonic - changes.first_root) % 12
-                judge.note("Shipped, iReal Pro's charts", chart, blended(network, linear, changes), key=key)
+                results.add("Shipped, iReal Pro's charts", chart, blended(network, linear, changes), key=key)
     if comparisons:
-        network = trained("as-in-paper", lessons, replace(plan, as_in_paper=True))
+        network = trained("as-in-paper", dataset, replace(plan, as_in_paper=True))
         for chart, (changes, key) in enumerate(
-            zip(lessons.versions[0], lessons.targets["tonality"], strict=True)
+            zip(dataset.versions[0], dataset.targets["tonality"], strict=True)
         ):
-            judge.note(
+            results.add(
                 "Transformer, the paper's protocol", chart, network_scores(network, layout, changes, int(key))
             )
-    return judge.outcomes
+    return results.outcomes
 
 
 def table(outcomes: dict[str, Outcomes]) -> str:

@@ -13,7 +13,7 @@ from pianoprint.charts.grams import grams, profile
 from pianoprint.charts.likeness import Likeness, gram_weights
 from pianoprint.charts.linear import LinearHeads
 from pianoprint.charts.tonality import KEYS
-from pianoprint_workers.charts.dataset import Lessons
+from pianoprint_workers.charts.dataset import ChartDataset
 from pianoprint_workers.charts.keys import fit_key_finder
 
 MOST_ANCHORS = 2000  # charts that are compared with. More are still learned from (Nyström's method).
@@ -23,14 +23,14 @@ YEAR_STEPS = 48
 YEAR_BLUR = 0.1  # of the years' standard deviation
 
 
-def fit_linear_heads(lessons: Lessons, *, seed: int = 0) -> LinearHeads:
-    layout = lessons.layout
-    finder = fit_key_finder(lessons) if "tonality" in lessons.targets else None
+def fit_linear_heads(dataset: ChartDataset, *, seed: int = 0) -> LinearHeads:
+    layout = dataset.layout
+    finder = fit_key_finder(dataset) if "tonality" in dataset.targets else None
     heard = [
         [(changes, KEYS[finder.scores(changes).argmax() if finder else 0]) for changes in version]
-        for version in lessons.versions
+        for version in dataset.versions
     ]
-    anchors = np.sort(np.random.default_rng(seed).permutation(len(lessons))[:MOST_ANCHORS])
+    anchors = np.sort(np.random.default_rng(seed).permutation(len(dataset))[:MOST_ANCHORS])
     likeness = index([heard[0][place] for place in anchors])
     alike = [np.array([likeness.of(*chart) for chart in version], np.float32) for version in heard]
     sizes, axes = np.linalg.eigh(alike[0][anchors].astype(float))
@@ -38,8 +38,8 @@ def fit_linear_heads(lessons: Lessons, *, seed: int = 0) -> LinearHeads:
     whitening = axes[:, kept] / np.sqrt(sizes[kept])
     features = [version @ whitening.astype(np.float32) for version in alike]
     weights, steps = {}, np.zeros(0)
-    for head in lessons.targets.keys() & PENALTIES.keys():
-        labels, known = lessons.targets[head], lessons.labelled(head)
+    for head in dataset.targets.keys() & PENALTIES.keys():
+        labels, known = dataset.targets[head], dataset.labelled(head)
         if head == "year":
             steps = np.quantile(labels[known], np.linspace(0.01, 0.99, YEAR_STEPS))
             fitted, _ = ridge(

@@ -6,15 +6,15 @@ from scipy.special import softmax
 
 from pianoprint.arrays import Floats
 from pianoprint.charts.tonality import DEGREES, KeyFinder, for_each_key, key_evidence
-from pianoprint_workers.charts.dataset import Lessons
+from pianoprint_workers.charts.dataset import ChartDataset
 
 PENALTY = 50.0
 DOUBT = 0.05  # the share of stated keys that say nothing: a book often gives "C" for a tune with no signature
 SIMPLIFIED_WEIGHT = 0.2
 
 
-def fit_key_finder(lessons: Lessons) -> KeyFinder:
-    known = lessons[lessons.labelled("tonality")]
+def fit_key_finder(dataset: ChartDataset) -> KeyFinder:
+    known = dataset[dataset.labelled("tonality")]
     rows = [
         key_evidence(changes).astype(np.float32).ravel()
         for version in known.versions[:2]
@@ -27,10 +27,10 @@ def fit_key_finder(lessons: Lessons) -> KeyFinder:
     def loss(flat: Floats) -> tuple[float, Floats]:
         bias, weights = flat[:2], flat[2:].reshape(-1, 12, 2)
         logits = evidence @ for_each_key(weights).astype(np.float32) + bias.repeat(12)
-        chances = softmax(logits, axis=1)
-        right = (1 - DOUBT) * (chances * truth).sum(axis=1, keepdims=True)
+        probabilities = softmax(logits, axis=1)
+        right = (1 - DOUBT) * (probabilities * truth).sum(axis=1, keepdims=True)
         stated = right + DOUBT / 24
-        slope = trust * right / stated * (chances - truth)
+        slope = trust * right / stated * (probabilities - truth)
         pulls = (evidence.T @ slope.astype(np.float32)).reshape(-1, 12, 2, 12)
         shared = np.einsum("cpmt,ptd->cdm", pulls, DEGREES, optimize=True)
         gradient = np.r_[

@@ -14,8 +14,6 @@ from pianoprint.charts.form import form_of
 from pianoprint.charts.model import HEADS, Predictions
 from pianoprint.charts.neighbours import described
 
-Points = Floats
-
 PERPLEXITY = 30
 STEPS = 500
 BLEND_STEPS = 260  # a blend starts between two finished maps, so it has less far to go
@@ -61,7 +59,7 @@ def make_atlas(
     ).files()
 
 
-def draw_maps(descriptors: Mapping[str, Points], years: Points, *, seed: int) -> dict[str, Points]:
+def draw_maps(descriptors: Mapping[str, Floats], years: Floats, *, seed: int) -> dict[str, Floats]:
     """Each map is (charts, 2), centred and within the unit circle. An unknown year is NaN."""
     maps = {head: _embedded(values, seed) for head, values in descriptors.items()}
     reference = _older_left(maps.get("year", next(iter(maps.values()))), years)
@@ -73,13 +71,13 @@ def draw_maps(descriptors: Mapping[str, Points], years: Points, *, seed: int) ->
     return {name: points / (np.linalg.norm(points, axis=1).max() or 1) for name, points in maps.items()}
 
 
-def rotated_onto(points: Points, reference: Points) -> Points:
+def rotated_onto(points: Floats, reference: Floats) -> Floats:
     """Kabsch's rotation of centred points, which never mirrors them. In a plane it is one angle."""
     (xx, xy), (yx, yy) = points.T @ reference
     return _turned(points, np.arctan2(xy - yx, xx + yy))
 
 
-def _older_left(points: Points, years: Points) -> Points:
+def _older_left(points: Floats, years: Floats) -> Floats:
     known = ~np.isnan(years)
     if not known.any():
         return points
@@ -87,16 +85,16 @@ def _older_left(points: Points, years: Points) -> Points:
     return _turned(points, -np.arctan2(y, x))
 
 
-def _turned(points: Points, angle: float) -> Points:
-    turned: Points = points @ np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+def _turned(points: Floats, angle: float) -> Floats:
+    turned: Floats = points @ np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     return turned
 
 
-def _embedded(descriptors: Points, seed: int, start: Points | None = None) -> Points:
+def _embedded(descriptors: Floats, seed: int, start: Floats | None = None) -> Floats:
     count = len(descriptors)
     if count < 2 or not np.ptp(descriptors, axis=0).any():
         return np.zeros((count, 2))
-    points: Points = TSNE(
+    points: Floats = TSNE(
         perplexity=min(PERPLEXITY, max((count - 1) / 3, 1)),
         init="pca" if start is None else start,
         early_exaggeration=12 if start is None else 1,
@@ -106,7 +104,7 @@ def _embedded(descriptors: Points, seed: int, start: Points | None = None) -> Po
         angle=0.8,
         random_state=seed % 2**32,
     ).fit_transform(descriptors)
-    centred: Points = points - points.mean(axis=0)
+    centred: Floats = points - points.mean(axis=0)
     return centred
 
 

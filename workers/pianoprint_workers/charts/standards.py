@@ -22,14 +22,11 @@ class Standards:
 
     @classmethod
     def read(cls, data: Path) -> Self:
-        irb, playlist = (
-            [
-                (file, chart)
-                for file, chart in charts_at(data / part, limits=DEFAULT_LIMITS)
-                if isinstance(chart, Chart)
-            ]
-            for part in (IRB, PLAYLIST)
-        )
+        def readable(part: str) -> list[tuple[str, Chart]]:
+            found = charts_at(data / part, limits=DEFAULT_LIMITS)
+            return [(file, chart) for file, chart in found if isinstance(chart, Chart)]
+
+        irb, playlist = readable(IRB), readable(PLAYLIST)
         titled = {title_key(chart.title): chart for _, chart in reversed(playlist)}
         return cls(
             [Path(file).name for file, _ in irb],

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from pianoprint.charts.changes import FAMILIES
 from pianoprint.charts.tokens import CHORD, COLUMNS, FAMILY, MASKED, OPENS, PRESENT, ROOT, STEP, tokens
-from pianoprint_workers.charts.dataset import Lessons
+from pianoprint_workers.charts.dataset import ChartDataset
 from pianoprint_workers.charts.network import ChartNetwork, Preset
 from pianoprint_workers.training.loop import Progress, Schedule, best_device, optimise
 
@@ -43,11 +43,8 @@ def with_key(rows: Tensor, keys: Tensor) -> Tensor:
 def _batches(lengths: Tensor, size: int) -> Iterator[Tensor]:
     """Charts of about one length go together, so that little of a batch is padding."""
     while True:
-        batches = (
-            (lengths * (1 + 0.3 * torch.rand(len(lengths))))
-            .argsort()
-            .tensor_split(math.ceil(len(lengths) / size))
-        )
+        order = (lengths * (1 + 0.3 * torch.rand(len(lengths)))).argsort()
+        batches = order.tensor_split(math.ceil(len(lengths) / size))
         yield from (batches[place] for place in torch.randperm(len(batches)))
 
 
@@ -65,7 +62,7 @@ def masked(rows: Tensor, share: float) -> tuple[Tensor, Tensor]:
 
 
 def train_network(
-    lessons: Lessons,
+    dataset: ChartDataset,
     plan: Plan,
     *,
     checkpoint: Path | None = None,
@@ -73,11 +70,10 @@ def train_network(
 ) -> ChartNetwork:
     torch.manual_seed(plan.seed)
     device = best_device()
-    network = ChartNetwork(plan.preset, lessons.layout.outputs, columns=COLUMNS + 24 * plan.as_in_paper).to(
-        device
-    )
-    versions = [[torch.from_numpy(tokens(changes)) for changes in version] for version in lessons.versions]
-    targets = {head: torch.from_numpy(lessons.targets[head]) for head in lessons.layout.outputs}
+    columns = COLUMNS + 24 * plan.as_in_paper
+    network = ChartNetwork(plan.preset, dataset.layout.outputs, columns=columns).to(device)
+    versions = [[torch.from_numpy(tokens(changes)) for changes in version] for version in dataset.versions]
+    targets = {head: torch.from_numpy(dataset.targets[head]) for head in dataset.layout.outputs}
     batches = _batches(torch.tensor([len(rows) for rows in versions[0]]), plan.preset.batch)
 
     def loss_of_batch() -> Tensor:
@@ -107,7 +103,7 @@ def train_network(
             loss = loss + LOSS_WEIGHTS.get(head, 1.0) * measure(scores, truth[head].to(device))
         return loss
 
-    schedule = Schedule(plan.steps_for(len(lessons)), rate=plan.preset.rate, method="adamw")
+    schedule = Schedule(plan.steps_for(len(dataset)), rate=plan.preset.rate, method="adamw")
     optimise(network, loss_of_batch, schedule, checkpoint=checkpoint, progress=progress)
     return network.cpu()
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
 
 from pianoprint.arrays import Floats, Ints
 from pianoprint.features.habits import GRID_FAMILIES, habits
@@ -13,7 +12,13 @@ from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.multi_input import DOMAINS
-from pianoprint_workers.fitting.ridge import choose_vocabulary, gram_of
+from pianoprint_workers.fitting.ridge import (
+    balanced_targets,
+    choose_vocabulary,
+    gram_of,
+    solve_dual,
+    whole_rows,
+)
 
 HABITS = 70_000  # before those that mix domains are dropped; twice as many gain nothing
 # These were chosen on whole albums held out of the training recordings of the paper's twenty.
@@ -41,16 +46,9 @@ class BranchRidge:
     """
 
     def __init__(
-        self,
-        takes: Sequence[Performance],
-        labels: Ints,
-        vocabulary: Vocabulary,
-        domains: Ints,
+        self, takes: Sequence[Performance], labels: Ints, vocabulary: Vocabulary, domains: Ints
     ) -> None:
-        counts = sparse.vstack(
-            [vocabulary.count(take, np.array([0, len(take)])) for take in takes], format="csr"
-        )
-        self._rows, self._labels = vocabulary.weigh(counts), labels
+        self._rows, self._labels = vocabulary.weigh(whole_rows(vocabulary.count, takes)), labels
         touch, fine = vocabulary.families >= GRID_FAMILIES, np.array([not on_grid(take) for take in takes])
         self._parts: list[tuple[Any, Floats, Floats]] = []
         for columns, says, heard, scale in (
@@ -67,11 +65,11 @@ class BranchRidge:
     def fit(self, chosen: NDArray[np.bool_], recordings: Ints) -> Floats:
         """Weights (habits, performers) from the chosen takes. `recordings` is how many each performer has."""
         weights = np.zeros((self._rows.shape[1], len(recordings)), np.float32)
-        worth = np.diag((np.median(recordings) / recordings) ** BALANCE)
         for heard, gram, say in self._parts:
             if len(rows := np.flatnonzero(chosen & heard)):
-                targets = worth[self._labels[rows]]
-                system = gram[np.ix_(rows, rows)] + PENALTY * np.eye(len(rows))
-                dual = linalg.solve(system, targets - targets.mean(axis=0), assume_a="pos")
+                targets = balanced_targets(self._labels[rows], recordings, BALANCE)
+                dual = solve_dual(
+                    gram[np.ix_(rows, rows)].astype(float), targets - targets.mean(axis=0), PENALTY
+                )
                 weights += say[:, None] * (self._rows[rows].T @ dual.astype(np.float32))
         return weights

@@ -19,13 +19,10 @@ STRANGEST = 0.999  # the share of held-out music that must pass as like the corp
 def calibrate(trials: Trials) -> Calibration:
     """The trials must come from albums, and for strangers from performers, that the model never met."""
     known = trials[trials.known]
+    strangeness = known.cues[:, 0]
+    strangest = float(np.quantile(strangeness, STRANGEST) + 0.25 * strangeness.std())
     fitted = Calibration(
-        sharpness=_sharpness(known),
-        trust=_trust(trials),
-        strangest=_strangest(known),
-        high=1.0,
-        medium=1.0,
-        low=1.0,
+        sharpness=_sharpness(known), trust=_trust(trials), strangest=strangest, high=1.0, medium=1.0, low=1.0
     )
     wholes = trials[trials.whole]
     certainty = fitted.certainty(wholes.scores, wholes.chosen, wholes.heard, wholes.cues)
@@ -41,9 +38,8 @@ def _sharpness(known: Trials) -> list[float]:
     present = np.isfinite(known.scores)
     behind = np.where(present, known.scores - known.scores.max(axis=1, keepdims=True), 0.0)
     weights, doubt = _weights(known), 1 / (known.whole.sum() + 2)
-    rival = np.where(present & (np.arange(behind.shape[1]) != known.truth[:, None]), behind, -np.inf).max(
-        axis=1
-    )
+    wrong = present & (np.arange(behind.shape[1]) != known.truth[:, None])
+    rival = np.where(wrong, behind, -np.inf).max(axis=1)
     rival = np.where(np.isfinite(rival), rival, 0.0)
     target = (1 - doubt) * behind[np.arange(len(behind)), known.truth] + doubt * rival
 
@@ -72,11 +68,6 @@ def _trust(trials: Trials) -> list[float]:
     fit.fit(standard, [*trials.right, True, False], sample_weight=[*weights, 1, 1])
     slopes = fit.coef_[0] / spread
     return [float(fit.intercept_[0] - slopes @ centre), *map(float, slopes)]
-
-
-def _strangest(known: Trials) -> float:
-    strangeness = known.cues[:, 0]
-    return float(np.quantile(strangeness, STRANGEST) + 0.25 * strangeness.std())
 
 
 def _least(trials: Trials, certainty: Floats, floor: float, precision: float, let_through: float) -> float:

@@ -17,7 +17,7 @@ from pianoprint.scorers.companions import Companions
 from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.multi_input import DOMAINS
 from pianoprint_workers.fitting.branches import BALANCE, domain_vocabulary
-from pianoprint_workers.fitting.ridge import gram_of
+from pianoprint_workers.fitting.ridge import balanced_targets, gram_of, solve_dual, whole_rows
 
 HABITS = 7000  # of each domain
 SURVEYED = 400  # recordings: enough to tell which habits are widespread
@@ -29,7 +29,7 @@ LEVELS = 31  # of a stored weight, each side of zero: thousands are summed, and 
 def fit_companions(performances: Sequence[Performance], labels: Ints, folds: Ints) -> Companions:
     """The folds give the temperatures and each performer's accuracy; the weights are fitted on everything."""
     vocabulary, domains = _vocabulary([performances[i] for i in _spaced(len(labels), SURVEYED)])
-    counts = sparse.vstack([vocabulary.count(p, np.array([0, len(p)])) for p in performances], format="csr")
+    counts = whole_rows(vocabulary.count, performances)
     rows, performers = vocabulary.weigh(counts).tocsc(), int(labels.max()) + 1
     weights = np.zeros((len(domains), performers), np.float32)
     scores = np.zeros((len(DOMAINS), len(labels), performers))
@@ -45,14 +45,13 @@ def fit_companions(performances: Sequence[Performance], labels: Ints, folds: Int
             gram = gram_of(part)
             heard = gram.diagonal() > 0
             for fold in np.unique(folds):
-                taught, left = heard & (folds != fold), heard & (folds == fold)
-                if taught.any():
-                    dual = _dual(gram[np.ix_(taught, taught)], labels[taught], performers)
-                    scores[domain, left] += gram[np.ix_(left, taught)] @ dual
-                    scored[domain] |= left & np.isin(labels, labels[taught])
-            weights[columns] = (
-                say * part[heard].T @ _dual(gram[np.ix_(heard, heard)], labels[heard], performers)
-            )
+                trained, left = heard & (folds != fold), heard & (folds == fold)
+                if trained.any():
+                    dual = _dual(gram[np.ix_(trained, trained)], labels[trained], performers)
+                    scores[domain, left] += gram[np.ix_(left, trained)] @ dual
+                    scored[domain] |= left & np.isin(labels, labels[trained])
+            dual = _dual(gram[np.ix_(heard, heard)], labels[heard], performers)
+            weights[columns] = say * part[heard].T @ dual
 
     sharpness, others = np.ones((len(DOMAINS), 1)), np.tile([0.0, 1.0], (len(DOMAINS), 1))
     for domain, which in enumerate(scored):
@@ -98,11 +97,11 @@ def enrol_companions(base: Companions, performances: Sequence[Performance], labe
         dual = inverse @ targets
         # Ridge regression gives, in closed form, what each row would score had it been left out.
         new, old = np.split(targets - dual / inverse.diagonal()[:, None], [len(labels)])
-        taught = np.bincount(labels[own], minlength=added)
-        gain = (taught > 0) * spread / (old[cohort].std(axis=0) + 1e-6)
+        trained = np.bincount(labels[own], minlength=added)
+        gain = (trained > 0) * spread / (old[cohort].std(axis=0) + 1e-6)
         weights[base.domains == domain] = gain * (part.T @ dual)
         bias[domain] -= gain * old[cohort].mean(axis=0)
-        unheard[domain], scored[domain] = gain * new + bias[domain], own & (taught[labels] > 1)
+        unheard[domain], scored[domain] = gain * new + bias[domain], own & (trained[labels] > 1)
     scores = np.concatenate((np.stack([base.logits(row) for row in counts], axis=1), unheard), axis=2)
     tried, right = (part[:, known:] for part in _tally(scores, scored, known + labels, known + added))
     stored, scale = _quantised(weights, base.domains)
@@ -123,10 +122,8 @@ def _vocabulary(performances: Sequence[Performance]) -> tuple[Vocabulary, Ints]:
 
 
 def _dual(gram: Floats, labels: Ints, performers: int) -> Floats:
-    recordings = np.bincount(labels, minlength=performers)
-    targets = np.diag((np.median(recordings[recordings > 0]) / recordings.clip(min=1)) ** BALANCE)[labels]
-    system = linalg.cho_factor(gram + PENALTY * np.eye(len(gram), dtype=np.float32))
-    return np.asarray(linalg.cho_solve(system, (targets - targets.mean(axis=0)).astype(np.float32)))
+    targets = balanced_targets(labels, np.bincount(labels, minlength=performers), BALANCE)
+    return solve_dual(gram, targets - targets.mean(axis=0), PENALTY)
 
 
 def _sharpness(scores: Floats, truth: Ints) -> float:

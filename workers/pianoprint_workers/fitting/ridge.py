@@ -3,7 +3,7 @@
 There are far fewer recordings than habits, and the similarities serve every fold, so a refit takes moments.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,7 @@ from pianoprint.performance.notes import Performance
 from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.linear import Description, Linear
 
-PENALTY = 0.05
+PENALTY, BALANCE = 0.05, 0.5
 COLUMNS_AT_ONCE = 4096
 
 
@@ -46,6 +46,25 @@ def choose_vocabulary(
     shared = np.flatnonzero(spread >= 2)
     columns = np.sort(shared[np.argsort(-spread[shared], kind="stable")[:most]])
     return Vocabulary(columns.astype(np.int32), (1 + np.log(recordings / spread[columns])).astype(np.float32))
+
+
+def whole_rows(count: Callable[[Performance, Ints], Any], performances: Iterable[Performance]) -> Any:
+    """One sparse row for the whole of each performance."""
+    return sparse.vstack([count(notes, np.array([0, len(notes)])) for notes in performances], format="csr")
+
+
+def balanced_targets(labels: Ints, recordings: Ints, balance: float) -> Floats:
+    """One-hot rows, on one scale whatever the size of the corpus.
+
+    `balance`, from 0 to 1, is how far they even out `recordings`, the number that each performer has.
+    """
+    return np.diag((np.median(recordings[recordings > 0]) / recordings.clip(min=1)) ** balance)[labels]
+
+
+def solve_dual(gram: Floats, targets: Floats, penalty: float) -> Floats:
+    """Each row's share in the weights of ridge regression, at the precision of `gram`."""
+    system = linalg.cho_factor(gram + penalty * np.eye(len(gram), dtype=gram.dtype))
+    return np.asarray(linalg.cho_solve(system, targets.astype(gram.dtype)))
 
 
 def stacked(descriptions: Sequence[Description]) -> Description:
@@ -79,28 +98,24 @@ class Ridge:
             say * part[np.ix_(chosen, chosen)] for say, part in zip(says, self._similarities, strict=True)
         )
         assert isinstance(gram, np.ndarray)
-        to_mean, trio = gram.mean(axis=0), self._trio[chosen]
-        targets = np.eye(performers)[self._labels[chosen]]
-        # Part of the way to balanced classes, and on one scale whatever the size of the corpus.
-        counts = np.maximum(targets.sum(axis=0), 1)
-        targets *= np.sqrt(np.median(counts) / counts)
+        to_mean, trio, labels = gram.mean(axis=0), self._trio[chosen], self._labels[chosen]
+        targets = balanced_targets(labels, np.bincount(labels, minlength=performers).clip(min=1), BALANCE)
         overall = targets.mean(axis=0)
         for context in (trio, ~trio):
             if context.any():
                 targets[context] -= overall + blind * (targets[context].mean(axis=0) - overall)
-        gram += to_mean.mean() - to_mean - to_mean[:, None] + PENALTY * np.eye(len(gram))
-        solved = linalg.solve(gram, np.column_stack((targets, trio - trio.mean())), assume_a="pos")
+        gram += to_mean.mean() - to_mean - to_mean[:, None]
+        solved = solve_dual(gram, np.column_stack((targets, trio - trio.mean())), PENALTY)
         # Strangeness is distance from the mean recording: one more linear output.
         dual = np.insert(solved, performers, -1 / len(gram), axis=1).astype(np.float32)
-        bias = np.concatenate((np.zeros(performers + 1), [trio.mean()])) - np.insert(
-            to_mean @ solved, performers, 0
-        )
+        bias = np.r_[np.zeros(performers + 1), trio.mean()] - np.insert(to_mean @ solved, performers, 0)
         on_habits = (self._rows.habits[chosen].T @ dual) * says[1 + self._touch][:, None]
         on_signature = says[0] * self._rows.signature[chosen].T @ dual
         return Linear(*(np.asarray(part, np.float32) for part in (on_signature, on_habits, bias)))
 
 
 def gram_of(by_column: Any) -> Floats:
+    """The dot product of each pair of rows of a sparse matrix."""
     gram = np.zeros((by_column.shape[0],) * 2, np.float32)
     for first in range(0, by_column.shape[1], COLUMNS_AT_ONCE):
         block = by_column[:, first : first + COLUMNS_AT_ONCE].toarray()

@@ -26,11 +26,11 @@ class Sample:
     heard: Floats
 
     @classmethod
-    def of(cls, performance: Performance, hearer: Hearer, chance: np.random.Generator) -> Self:
+    def of(cls, performance: Performance, hearer: Hearer, rng: np.random.Generator) -> Self:
         hearing = Hearing.of(performance, hearer, seconds=PASSAGE_SECONDS)
         spans, passages = [slice(0, len(hearing.notes))], len(hearing.notes)
         for length in CLIPS:
-            first = int(chance.integers(max(1, passages - length)))
+            first = int(rng.integers(max(1, passages - length)))
             if length < passages and hearing.notes[first : first + length].sum() >= FEWEST_NOTES:
                 spans.append(slice(first, first + length))
         return cls(*hearing.together(spans))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from pianoprint.arrays import Floats, Ints
 from pianoprint.models.folder import Arrays
@@ -12,7 +11,7 @@ from pianoprint.performance.notes import Performance
 from pianoprint.scorers.counts import Vocabulary
 from pianoprint.scorers.encoder import Encoder
 from pianoprint.scorers.signatures import unit
-from pianoprint_workers.fitting.ridge import choose_vocabulary
+from pianoprint_workers.fitting.ridge import choose_vocabulary, whole_rows
 
 TOUCH_HABITS, TOUCH_DIRECTIONS = 1500, 80
 SHRINKAGE = 0.4  # of the mean variance: directions that barely vary in the corpus are not trusted
@@ -20,13 +19,11 @@ SHRINKAGE = 0.4  # of the mean variance: directions that barely vary in the corp
 
 def tower_whitening(encoder: Encoder, sums: Floats, labels: Ints) -> Arrays:
     """Even out how one performer's recordings differ, so that what is left tells performers apart."""
-    arrays = {}
+    arrays: dict[str, Floats] = {}
     for tower, (means, notes) in encoder.means(sums).items():
         centre, variance, directions = _variation(means, notes > 0.5, labels)
-        arrays[f"{tower}.centre"] = centre
-        arrays[f"{tower}.matrix"] = (
-            directions / np.sqrt(variance + SHRINKAGE * variance.mean() + 1e-6)
-        ).astype(np.float16)
+        matrix = directions / np.sqrt(variance + SHRINKAGE * variance.mean() + 1e-6)
+        arrays |= {f"{tower}.centre": centre, f"{tower}.matrix": matrix.astype(np.float16)}
     return arrays
 
 
@@ -34,8 +31,7 @@ def touch_whitening(performances: Sequence[Performance], labels: Ints) -> Arrays
     """The same for habits of touch. They are many, so only the directions that vary most are kept."""
     columns = choose_vocabulary(performances, most=TOUCH_HABITS, grid=False, touch=True).columns
     vocabulary = Vocabulary(columns, np.ones(len(columns), np.float32))
-    counts = sparse.vstack([vocabulary.count(notes, np.array([0, len(notes)])) for notes in performances])
-    weighed = vocabulary.weigh(counts).toarray()
+    weighed = vocabulary.weigh(whole_rows(vocabulary.count, performances)).toarray()
     centre, variance, directions = _variation(weighed, weighed.any(axis=1), labels)
     usual = variance.sum() / max(1, len(variance))
     return {

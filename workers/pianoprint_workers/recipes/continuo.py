@@ -29,7 +29,7 @@ from pianoprint.errors import InputError
 from pianoprint.evaluation.scoring import wilson
 from pianoprint.models.folder import array_bytes
 from pianoprint.models.manifest import Card, Figure, Manifest, Performer
-from pianoprint_workers.recipes.continuo_heads import Lessons, fit_head
+from pianoprint_workers.recipes.continuo_heads import Examples, fit_head
 from pianoprint_workers.recipes.options import ContinuoOptions
 from pianoprint_workers.recipes.provenance import provenance_of
 from pianoprint_workers.recipes.run import Run
@@ -68,10 +68,10 @@ def train(run: Run, options: ContinuoOptions) -> tuple[Manifest, dict[str, bytes
     player = np.array([list(players).index(one.player) for one in takes])
     pieces, piece = _pieces(takes)
     features = np.array([np.concatenate(row) for row in rows])
-    lessons = Lessons(features, blocks, player, np.full(len(takes), -1), len(players), 0)
+    examples = Examples(features, blocks, player, np.full(len(takes), -1), len(players), 0)
 
     run.report(0.8, "Cross-validating")
-    heads: dict[Case, tuple[Head, Record]] = {"new-piece": fit_head(lessons, piece % (2 * FOLDS))}
+    heads: dict[Case, tuple[Head, Record]] = {"new-piece": fit_head(examples, piece % (2 * FOLDS))}
     known = [
         p
         for p in range(len(pieces))
@@ -81,8 +81,8 @@ def train(run: Run, options: ContinuoOptions) -> tuple[Manifest, dict[str, bytes
     if np.bincount(player[within], minlength=len(players)).min() < 2:
         known = []  # a player who has not played them could never be named in them
     else:
-        lessons = replace(lessons, piece=np.searchsorted(known, piece), pieces=len(known)).only(within)
-        heads["known-piece"] = fit_head(lessons, _stratified(lessons, options.seed))
+        examples = replace(examples, piece=np.searchsorted(known, piece), pieces=len(known)).only(within)
+        heads["known-piece"] = fit_head(examples, _stratified(examples, options.seed))
 
     records = {case: record for case, (_, record) in heads.items()}
     layout = Layout(
@@ -119,10 +119,10 @@ def _pieces(takes: Sequence[LabelledTake]) -> tuple[list[Piece], Ints]:
     return pieces, np.array(places)
 
 
-def _stratified(lessons: Lessons, seed: int) -> Ints:
+def _stratified(examples: Examples, seed: int) -> Ints:
     """Dealt out in turn, which works with fewer takes of a player than there are folds."""
-    shuffle = np.random.default_rng(seed).random(len(lessons.player))
-    return np.asarray(np.lexsort((shuffle, lessons.piece, lessons.player)).argsort() % FOLDS)
+    shuffle = np.random.default_rng(seed).random(len(examples.player))
+    return np.asarray(np.lexsort((shuffle, examples.piece, examples.player)).argsort() % FOLDS)
 
 
 def _card(layout: Layout, player: Ints, pieces: int, limits: list[str]) -> Card:

@@ -21,7 +21,7 @@ SHRINKAGE = 0.8  # for touch: there are far fewer takes than covariances to esti
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Examples:
     features: Floats  # (takes, features)
     blocks: Sequence[slice]  # the last is touch
     player: Ints
@@ -29,57 +29,56 @@ class Lessons:
     players: int
     pieces: int
 
-    def only(self, chosen: NDArray[np.bool_]) -> "Lessons":
+    def only(self, chosen: NDArray[np.bool_]) -> "Examples":
         return replace(
             self, features=self.features[chosen], player=self.player[chosen], piece=self.piece[chosen]
         )
 
 
-def fit_head(lessons: Lessons, folds: Ints) -> tuple[Head, Record]:
+def fit_head(examples: Examples, folds: Ints) -> tuple[Head, Record]:
     """A classifier for each block, blended by what each block's out-of-fold scores were worth."""
-    head, parts = _unblended(lessons), np.unique(folds)
+    head, parts = _unblended(examples), np.unique(folds)
     if len(parts) < 2:
-        return replace(head, weights=head.weights * 0, bias=head.bias * 0), Record(
-            right=0, takes=0, levels={}
-        )
-    scores = np.empty((len(folds), lessons.players, len(lessons.blocks)))
+        silent = replace(head, weights=head.weights * 0, bias=head.bias * 0)
+        return silent, Record(right=0, takes=0, levels={})
+    scores = np.empty((len(folds), examples.players, len(examples.blocks)))
     for part in parts:
         held = folds == part
-        fitted = _unblended(lessons.only(~held))
-        seen = fitted.standardised(lessons.features[held], lessons.piece[held])
-        scores[held] = np.stack([seen[:, block] @ fitted.weights[block] for block in lessons.blocks], axis=2)
+        fitted = _unblended(examples.only(~held))
+        seen = fitted.standardised(examples.features[held], examples.piece[held])
+        scores[held] = np.stack([seen[:, block] @ fitted.weights[block] for block in examples.blocks], axis=2)
         scores[held, :, -1] += fitted.bias
-    chances = np.empty(scores.shape[:2])
+    probabilities = np.empty(scores.shape[:2])
     for part in parts:  # a take's own label has no part in the blend that it is scored by
         held = folds == part
-        chances[held] = softmax(scores[held] @ _blend(scores[~held], lessons.player[~held]))
-    says = _blend(scores, lessons.player)
-    for block, say in zip(lessons.blocks, says, strict=True):
+        probabilities[held] = softmax(scores[held] @ _blend(scores[~held], examples.player[~held]))
+    says = _blend(scores, examples.player)
+    for block, say in zip(examples.blocks, says, strict=True):
         head.weights[block] *= say
-    return replace(head, bias=head.bias * says[-1]), _record(chances, lessons.player)
+    return replace(head, bias=head.bias * says[-1]), _record(probabilities, examples.player)
 
 
-def _unblended(lessons: Lessons) -> Head:
-    features, touch = lessons.features, lessons.blocks[-1]
-    centre, spread = np.zeros((2, lessons.pieces + 1, features.shape[1]))
-    for row in range(lessons.pieces + 1):
-        own = features[lessons.piece == row]
+def _unblended(examples: Examples) -> Head:
+    features, touch = examples.features, examples.blocks[-1]
+    centre, spread = np.zeros((2, examples.pieces + 1, features.shape[1]))
+    for row in range(examples.pieces + 1):
+        own = features[examples.piece == row]
         takes = np.ma.masked_invalid(own if len(own) > 1 else features)
         centre[row] = takes.mean(axis=0).filled(0)
         deviation = takes[:, touch].std(axis=0).filled(0)
         spread[row] = 1
         spread[row, touch] = np.where(deviation > 1e-9, deviation, np.inf)  # what never varied tells nothing
-    head = Head(centre, spread, np.zeros((features.shape[1], lessons.players)), np.zeros(lessons.players))
-    seen = head.standardised(features, lessons.piece)
-    targets = np.eye(lessons.players)[lessons.player] - 1 / lessons.players
-    balance = 1 / np.bincount(lessons.player)[lessons.player]
+    head = Head(centre, spread, np.zeros((features.shape[1], examples.players)), np.zeros(examples.players))
+    seen = head.standardised(features, examples.piece)
+    targets = np.eye(examples.players)[examples.player] - 1 / examples.players
+    balance = 1 / np.bincount(examples.player)[examples.player]
     # Touch that is not standardised within pieces varies most with the music. Ridge discounts that better.
-    for block in lessons.blocks[:-1] if lessons.pieces else lessons.blocks:
+    for block in examples.blocks[:-1] if examples.pieces else examples.blocks:
         if (size := np.square(seen[:, block]).sum(axis=1).mean()) > 1e-12:
             ridge = Ridge(alpha=PENALTY * size, fit_intercept=False)
             head.weights[block] = ridge.fit(seen[:, block], targets, balance / balance.mean()).coef_.T
-    if lessons.pieces:
-        members = np.eye(lessons.players)[lessons.player]
+    if examples.pieces:
+        members = np.eye(examples.players)[examples.player]
         head.weights[touch], head.bias[:] = _discriminant(seen[:, touch], members)
     return head
 
@@ -99,15 +98,17 @@ def _blend(scores: Floats, player: Ints) -> Floats:
     targets = (takes * np.eye(players)[player] + 2 / players) / (takes + 2)
 
     def loss(say: Floats) -> tuple[float, Floats]:
-        chances = softmax(scores @ say)
-        slope = np.einsum("tp,tpb->b", chances - targets, scores)
-        return float(-(targets * np.log(chances + 1e-300)).sum() + 0.005 * say @ say), slope + 0.01 * say
+        probabilities = softmax(scores @ say)
+        slope = np.einsum("tp,tpb->b", probabilities - targets, scores)
+        return float(
+            -(targets * np.log(probabilities + 1e-300)).sum() + 0.005 * say @ say
+        ), slope + 0.01 * say
 
     return np.asarray(minimize(loss, np.ones(blocks), jac=True, bounds=[(0, None)] * blocks).x)
 
 
-def _record(chances: Floats, player: Ints) -> Record:
-    top, right = chances.max(axis=1), chances.argmax(axis=1) == player
+def _record(probabilities: Floats, player: Ints) -> Record:
+    top, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == player
     guessing = np.bincount(player).max() / len(player)
 
     def shown(answers: NDArray[np.bool_]) -> float:
@@ -119,5 +120,5 @@ def _record(chances: Floats, player: Ints) -> Record:
         if shown(right[top >= least]) > max(accuracy, guessing) and shown(right) > guessing
     }
     if "low" in levels:  # between two players, a probability of a half is no lead at all
-        levels["low"] = max(levels["low"], 1.2 / chances.shape[1])
+        levels["low"] = max(levels["low"], 1.2 / probabilities.shape[1])
     return Record(right=int(right.sum()), takes=len(right), levels=levels)

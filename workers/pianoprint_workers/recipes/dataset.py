@@ -3,22 +3,25 @@
 import difflib
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pianoprint.arrays import Ints
 from pianoprint.corpus.importing import FEWEST_RECORDINGS, Labelled, import_corpus
-from pianoprint.corpus.splits import is_held_out
+from pianoprint.corpus.splits import folds, is_held_out
 from pianoprint.errors import InputError
 from pianoprint.models.manifest import Performer
 from pianoprint.names import find_performer
 from pianoprint.performance.cleanup import clean
 from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
+from pianoprint.scorers import Evidence, Hearer
+from pianoprint_workers.fitting.trials import Sample
+from pianoprint_workers.fitting.validating import FOLDS, Validation
 from pianoprint_workers.recipes.run import Run
 from pianoprint_workers.training.packed import PackedCorpus, Take
 
@@ -26,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Material:
+class Dataset:
     training: list[Labelled]
     held_out: list[Labelled]  # the corpus's own validation and test recordings, which are only ever scored
     performers: list[str]
@@ -72,6 +75,26 @@ class Material:
     @property
     def trio(self) -> NDArray[np.bool_]:
         return np.array([recording.entry.context == "trio" for recording in self.training])
+
+    def folds(self, seed: int) -> Ints:
+        return np.array(folds(self.training, FOLDS, seed))
+
+    def validation(
+        self,
+        run: Run,
+        hearer: Hearer,
+        prepare: Callable[[Evidence], Any],
+        *,
+        seed: int,
+        progress: tuple[float, float],
+    ) -> Validation:
+        """A sample of each training recording. Evidence is large, so only what `prepare` makes is kept."""
+        rng, heard, inputs = np.random.default_rng(seed), [], []
+        for recording in run.counted(self.training, *progress, "Listening"):
+            sample = Sample.of(recording.notes, hearer, rng)
+            heard.append(sample.heard)
+            inputs.append(prepare(sample.evidence))
+        return Validation(self.labels, self.folds(seed), heard, inputs, rng)
 
     def cleaned(self) -> Iterator[Performance]:
         """The training recordings after the whole of the paper's cleanup."""
@@ -136,8 +159,9 @@ def _by(asked: Sequence[str], recordings: Sequence[Labelled]) -> list[Labelled]:
             raise InputError(
                 f'The corpus has no performer "{name[:100]}" with enough music. '
                 f"The nearest names in it are: {'; '.join(nearest) or 'none'}."
-                + " Name each performer separately: a comma does not part two names."
-                * ("," in name),
+                + (
+                    " Name each performer separately: a comma does not part two names." if "," in name else ""
+                ),
                 "unknown-performer",
             )
         chosen.add(present[place])

@@ -16,18 +16,18 @@ from pianoprint.scorers.signatures import GALLERY, unit
 from pianoprint_workers.fitting.figures import trial_figures
 from pianoprint_workers.fitting.trials import Sample, Trials
 from pianoprint_workers.fitting.whitening import gallery
-from pianoprint_workers.recipes.dataset import Material
-from pianoprint_workers.recipes.finishing import Trained
+from pianoprint_workers.recipes.dataset import Dataset
 from pianoprint_workers.recipes.options import EnrolOptions
 from pianoprint_workers.recipes.run import Run
+from pianoprint_workers.recipes.saving import Trained
 
 # As much favour as newcomers can have while the known lose under two points, on the rehearsal of `default`.
 GAIN, HANDICAP = 1.5, 0.012
 
 
 def train(run: Run, options: EnrolOptions) -> Trained:
-    base, material = run.base(options.base), Material.read(run, fewest_performers=1)
-    if known := [name for name in material.performers if find_performer(name, base.performers) is not None]:
+    base, dataset = run.base(options.base), Dataset.read(run, fewest_performers=1)
+    if known := [name for name in dataset.performers if find_performer(name, base.performers) is not None]:
         raise InputError(
             f'Model "{base.name}" already knows {", ".join(known[:5])}. Enrol only new performers, '
             "or train a new model on everyone.",
@@ -36,20 +36,20 @@ def train(run: Run, options: EnrolOptions) -> Trained:
     assert isinstance(base.scorer, NotesScorer)
     trained, earlier = replace(base.scorer, newcomers=None), base.scorer.newcomers
     listener = Listener(trained.signatures, trained.vocabulary)
-    chance, labels = np.random.default_rng(options.seed), material.labels
+    rng, labels = np.random.default_rng(options.seed), dataset.labels
     samples = [
-        Sample.of(r.notes, listener, chance) for r in run.counted(material.training, 0.1, 0.8, "Listening")
+        Sample.of(r.notes, listener, rng) for r in run.counted(dataset.training, 0.1, 0.8, "Listening")
     ]
     scored = [trained.score(sample.evidence) for sample in samples]
     signatures = [trained.signature(sample.evidence) for sample in samples]
 
     wholes = np.array([each[0] for each in signatures])
     old = base.folder.arrays(GALLERY)["signatures"].astype(np.float32)
-    everyone = np.vstack((old, gallery(wholes, labels, len(material.performers))["signatures"]))
+    everyone = np.vstack((old, gallery(wholes, labels, len(dataset.performers))["signatures"]))
     # The newcomers' music is unheard, so it shows how this model's scores spread against likenesses.
     scores = np.array([own[0] for own, _ in scored])
     slope = GAIN * scores.std(axis=1).mean() / ((wholes @ old[: scores.shape[1]].T).std(axis=1).mean() + 1e-9)
-    oddness = np.zeros(len(material.performers))
+    oddness = np.zeros(len(dataset.performers))
     np.maximum.at(oddness, labels, [cues[:, 0].max() - base.calibration.strangest for _, cues in scored])
     added = {
         "slope": np.full_like(oddness, slope),
@@ -63,37 +63,30 @@ def train(run: Run, options: EnrolOptions) -> Trained:
     newcomers = Newcomers(everyone, **arrays)
 
     trials = []
-    for place, recording in enumerate(material.training):
-        others = (labels == labels[place]) & [r.original != recording.original for r in material.training]
+    for place, recording in enumerate(dataset.training):
+        others = (labels == labels[place]) & [r.original != recording.original for r in dataset.training]
         if others.any():
             without = everyone.copy()
             without[len(old) + labels[place]] = unit(wholes[others].mean(axis=0))
             extended = replace(newcomers, gallery=without).extend(*scored[place], signatures[place])
             trials.append(Trials.of(samples[place].heard, extended, int(len(old) + labels[place])))
 
-    usage = count_usage(material.cleaned(), labels.tolist(), len(material.performers), keys=base.usage.keys)
+    usage = count_usage(dataset.cleaned(), labels.tolist(), len(dataset.performers), keys=base.usage.keys)
     files = {name: base.folder.read(name) for name in base.folder.manifest.checksums} | {
         GALLERY: array_bytes({"signatures": everyone.astype(np.float16)}),
         NEWCOMERS: array_bytes(arrays),
         USAGE: array_bytes(base.usage.joined(usage).arrays()),
     }
     where = "each newcomer's recording left out in turn"
-    return Trained(
-        material,
-        base.folder.manifest.kind,
-        files,
-        base.calibration,
-        Card(
-            description=f'{len(old)} performers of "{base.name}", and {len(material.performers)} enrolled.',
-            figures=trial_figures(Trials.join(trials), base.calibration, where) if trials else [],
-            limits=[
-                "Newcomers are known from few recordings, and their scores are put on the base model's scale "
-                "so that its calibration serves for them. The figures here show how well it does.",
-                *material.limits(),
-                *base.folder.manifest.card.limits,
-            ],
-        ),
-        probe=(material.training[0].notes, newcomers.extend(*scored[0], signatures[0])[0][0]),
-        base=base,
-        inherited=base.folder.manifest.performers,
+    card = Card(
+        description=f'{len(old)} performers of "{base.name}", and {len(dataset.performers)} enrolled.',
+        figures=trial_figures(Trials.join(trials), base.calibration, where) if trials else [],
+        limits=[
+            "Newcomers are known from few recordings, and their scores are put on the base model's scale "
+            "so that its calibration serves for them. The figures here show how well it does.",
+            *dataset.limits(),
+            *base.folder.manifest.card.limits,
+        ],
     )
+    expected, manifest = newcomers.extend(*scored[0], signatures[0])[0][0], base.folder.manifest
+    return Trained(dataset, manifest.kind, files, base.calibration, card, expected, base, manifest.performers)

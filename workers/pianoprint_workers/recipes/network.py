@@ -9,9 +9,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy import sparse
 
-from pianoprint.attribution.hearing import Hearing
 from pianoprint.errors import InputError
 from pianoprint.models.folder import array_bytes
 from pianoprint.models.manifest import Card
@@ -21,16 +19,16 @@ from pianoprint.scorers.signatures import GALLERY, WHITENING, Signatures, unit
 from pianoprint_workers.fitting.calibrating import calibrate
 from pianoprint_workers.fitting.figures import proportion, trial_figures
 from pianoprint_workers.fitting.mixing import fit_mix
-from pianoprint_workers.fitting.ridge import Emphasis, Ridge, choose_vocabulary
+from pianoprint_workers.fitting.ridge import Emphasis, Ridge, choose_vocabulary, whole_rows
 from pianoprint_workers.fitting.trials import STRANGER, Sample, Trials
 from pianoprint_workers.fitting.whitening import gallery, touch_whitening, tower_whitening
 from pianoprint_workers.networks.export import export
 from pianoprint_workers.networks.tower import Tower
-from pianoprint_workers.recipes.dataset import Material
-from pianoprint_workers.recipes.finishing import Trained
+from pianoprint_workers.recipes.dataset import Dataset
 from pianoprint_workers.recipes.options import NetworkOptions
 from pianoprint_workers.recipes.run import Run
-from pianoprint_workers.training.holdout import hold_out
+from pianoprint_workers.recipes.saving import Trained, first_scores
+from pianoprint_workers.training.holdout import NONE_SPARE, hold_out
 from pianoprint_workers.training.network import STAGES, VIEWS, plan_for, train_view
 
 HABITS = 36_000
@@ -42,50 +40,40 @@ TRIOS_TRIED = 3  # one in this many of the trios left out, so that they do not o
 
 
 def train(run: Run, options: NetworkOptions) -> Trained:
-    material = Material.read(run, fewest_recordings=options.fewest_recordings, only=options.performers)
-    roles = np.array(hold_out(material.takes(), seed=options.seed))
+    dataset = Dataset.read(run, fewest_recordings=options.fewest_recordings, only=options.performers)
+    roles = np.array(hold_out(dataset.takes(), seed=options.seed))
     if "album" not in roles:
-        raise InputError(
-            "No recording can be spared to calibrate on. Add more of each performer.", "too-little-music"
-        )
-    rehearsed, final = _train_towers(run, material, options)
+        raise InputError(NONE_SPARE, "too-little-music")
+    rehearsed, final = _train_towers(run, dataset, options)
     run.report(0.85, "Calibrating on the rehearsal")
-    rehearsal, _ = assemble(material, rehearsed, roles == "train")
-    mix, trials = rehearse(material, rehearsal, roles, options.seed)
+    rehearsal, _ = assemble(dataset, rehearsed, roles == "train")
+    mix, trials = rehearse(dataset, rehearsal, roles, options.seed)
     tried = Trials.join([trials[role] for role in trials])
     calibration = calibrate(tried)
 
     run.report(0.9, "Exporting")
-    scorer, files = assemble(material, final, np.ones(len(roles), np.bool_))
+    scorer, files = assemble(dataset, final, np.ones(len(roles), np.bool_))
     scorer = replace(scorer, mix=mix)
     files |= {name: array_bytes(arrays) for name, arrays in scorer.arrays().items()}
     unheard = Trials.join([trials[role] for role in ("album", "stranger") if role in trials])
     figures = trial_figures(unheard, calibration, "albums left out of the rehearsal")
     if trios := trials.get("trio"):
         figures += proportion("Accuracy, trios by performers known only from solos", trios.right[trios.whole])
-    probe = material.training[0].notes
-    return Trained(
-        material,
-        "notes",
-        files,
-        calibration,
-        Card(
-            description=f"{len(material.performers)} performers, learned from {len(roles)} recordings.",
-            figures=figures,
-            limits=[
-                *material.limits(),
-                "Figures for albums left out, strangers and trios are those of the rehearsal, on the "
-                "recordings "
-                "that its confidence was fitted to. The final model has also learned from them.",
-            ],
-        ),
-        probe=(probe, scorer.score(Hearing.of(probe, scorer).together()[0])[0][0]),
+    card = Card(
+        description=f"{len(dataset.performers)} performers, learned from {len(roles)} recordings.",
+        figures=figures,
+        limits=[
+            *dataset.limits(),
+            "Figures for albums left out, strangers and trios are those of the rehearsal, on the "
+            "recordings that its confidence was fitted to. The final model has also learned from them.",
+        ],
     )
+    return Trained(dataset, "notes", files, calibration, card, first_scores(scorer, dataset))
 
 
-def _train_towers(run: Run, material: Material, options: NetworkOptions) -> list[dict[str, Tower]]:
+def _train_towers(run: Run, dataset: Dataset, options: NetworkOptions) -> list[dict[str, Tower]]:
     """For each stage, each view's tower."""
-    corpus, towers = material.pack(), {}
+    corpus, towers = dataset.pack(), {}
     corpus.save(run.work / "corpus.npz")  # so that the towers can be trained on another machine
     for number, view in enumerate(VIEWS):
 
@@ -99,10 +87,10 @@ def _train_towers(run: Run, material: Material, options: NetworkOptions) -> list
 
 
 def assemble(
-    material: Material, towers: dict[str, Tower], chosen: NDArray[np.bool_]
+    dataset: Dataset, towers: dict[str, Tower], chosen: NDArray[np.bool_]
 ) -> tuple[NotesScorer, dict[str, bytes]]:
     """A scorer from these towers and the chosen recordings, not yet mixed, and its signatures' files."""
-    notes = [material.training[place].notes for place in np.flatnonzero(chosen)]
+    notes = [dataset.training[place].notes for place in np.flatnonzero(chosen)]
     longest = max(notes, key=len)
     examples = [{"notes": tower_input(longest[:length])} for length in (8 * STRIDE, BLOCK, 1)]
     free = {"notes": {1: STRIDE * torch.export.Dim("strides", min=1, max=BLOCK // STRIDE)}}
@@ -110,26 +98,20 @@ def assemble(
     graphs = {view: export(tower, examples, free, typical=typical) for view, tower in towers.items()}
     encoder = Encoder(graphs, threads=0)
     vocabulary = choose_vocabulary(notes, most=HABITS, touch=False)
-    labels, performers = material.labels[chosen], len(material.performers)
+    labels, performers = dataset.labels[chosen], len(dataset.performers)
     touch = touch_whitening(notes, labels)
     listener = Listener(Signatures(encoder, touch), vocabulary)
-    evidence = sparse.vstack(
-        [listener.listen(each, np.array([0, len(each)])) for each in notes], format="csr"
-    )
+    evidence = whole_rows(listener.listen, notes)
     whitening = {**touch, **tower_whitening(encoder, listener.sums(evidence), labels)}
     signatures = Signatures(encoder, whitening)
-    ridge = Ridge(listener.describe(evidence, signature=False), vocabulary, labels, material.trio[chosen])
+    ridge = Ridge(listener.describe(evidence, signature=False), vocabulary, labels, dataset.trio[chosen])
     linear = ridge.fit(np.ones(len(labels), np.bool_), EMPHASIS, performers=performers, blind=BLIND)
     heads = {view: _head(tower) for view, tower in towers.items()}
-    files = {f"tower-{view}.onnx": graph for view, graph in graphs.items()} | {
-        WHITENING: array_bytes(whitening),
-        GALLERY: array_bytes(
-            gallery(Listener(signatures, vocabulary).signature(evidence), labels, performers)
-        ),
-    }
-    return NotesScorer(
-        signatures, vocabulary, linear, heads, np.zeros((1 + len(heads), 4), np.float32)
-    ), files
+    means = gallery(Listener(signatures, vocabulary).signature(evidence), labels, performers)
+    files = {f"tower-{view}.onnx": graph for view, graph in graphs.items()}
+    files |= {WHITENING: array_bytes(whitening), GALLERY: array_bytes(means)}
+    mix = np.zeros((1 + len(heads), 4), np.float32)
+    return NotesScorer(signatures, vocabulary, linear, heads, mix), files
 
 
 def _head(tower: Tower) -> Head:
@@ -138,16 +120,16 @@ def _head(tower: Tower) -> Head:
 
 
 def rehearse(
-    material: Material, scorer: NotesScorer, roles: NDArray[np.str_], seed: int
+    dataset: Dataset, scorer: NotesScorer, roles: NDArray[np.str_], seed: int
 ) -> tuple[NDArray[np.float32], dict[str, Trials]]:
     """The mix that suits unheard albums best, and the trials of each role under it."""
-    chance, labels = np.random.default_rng(seed), material.labels
-    known = np.isin(np.arange(len(material.performers)), labels[roles == "train"])
+    rng, labels = np.random.default_rng(seed), dataset.labels
+    known = np.isin(np.arange(len(dataset.performers)), labels[roles == "train"])
     tried = {
         role: np.flatnonzero(roles == role)[:: TRIOS_TRIED if role == "trio" else 1] for role in set(roles)
     }
     opinions = {
-        place: scorer.opinions(Sample.of(material.training[place].notes, scorer, chance).evidence)
+        place: scorer.opinions(Sample.of(dataset.training[place].notes, scorer, rng).evidence)
         for role in sorted(set(roles) - {"train"})
         for place in tried[role]
     }

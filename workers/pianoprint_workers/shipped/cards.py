@@ -16,7 +16,7 @@ from pianoprint.models.manifest import Figure, Manifest
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import read_recording
 from pianoprint_workers.fitting.figures import proportion
-from pianoprint_workers.recipes.finishing import outcomes
+from pianoprint_workers.recipes.saving import outcomes
 
 LICENCE = "CC BY-NC 4.0: for non-commercial use, as the data is."
 CREDITS = [
@@ -26,15 +26,13 @@ CREDITS = [
 ]
 LIMITS = [
     "Every trio recording in training is coarse (a 100 ms grid, no velocities), so touch was learned "
-    "from solos "
-    "only. The 30 s trio excerpts are the only test on trios at full fidelity.",
+    "from solos only. The 30 s trio excerpts are the only test on trios at full fidelity.",
     "The trio clips were chosen for holding a pianist's typical patterns, which flatters pattern features by "
     "about 1.5 points.",
     "Validation recordings mostly share an album with training ones. Expect less on an unheard album.",
     "Only twenty of the pianists have trio recordings, and a trio by anyone else is drawn toward them.",
     "All training data is automatic transcription of jazz. Pedal events are ignored, since they tell "
-    "only which "
-    "transcriber was used.",
+    "only which transcriber was used.",
 ]
 SEMITONE = 2 ** (1 / 12)
 Labelled = list[tuple[Performance, Entry]]

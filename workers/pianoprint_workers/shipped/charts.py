@@ -14,8 +14,8 @@ from pianoprint_workers.charts.training import Plan
 from pianoprint_workers.fitting.figures import proportion
 
 LICENCE = (
-    "No licence is stated for the data. Its makers offer iRb freely for music researc"
-    "h; the iReal Pro playlist states no terms."
+    "No licence is stated for the data. Its makers offer iRb freely for music research; "
+    "the iReal Pro playlist states no terms."
 )
 CREDITS = [
     "iRb corpus 1.0: Yuri Broze and Daniel Shanahan (2013), from charts shared on the iReal b forums.",

@@ -6,55 +6,47 @@ from pianoprint.evaluation.scoring import wilson
 from pianoprint.reports.study import Block, Cell, Table, finding, method
 from pianoprint_workers.fitting.bag.classifiers import NAMES, first_setting
 from pianoprint_workers.fitting.bag.matrix import Bag
-from pianoprint_workers.recipes.options import Classifier
-from pianoprint_workers.study.subject import Subject
+from pianoprint_workers.study.data import StudyData
 
-VARIANTS: tuple[tuple[Classifier, bool], ...] = (
-    ("logistic", False),
-    ("svm", False),
-    ("forest", False),
-    ("logistic", True),
-)
+VARIANTS = (("logistic", False), ("svm", False), ("forest", False), ("logistic", True))  # and if diatonic
 COSTS = {"logistic": 1, "svm": 5, "forest": 20}  # the slower a classifier, the fewer its trials
+HEADER = [
+    "classifier",
+    "setting",
+    "features",
+    "trials",
+    "cross-validated",
+    "accuracy",
+    "95% from",
+    "to",
+    "top 5",
+]
 
 
-def analyse(subject: Subject) -> list[Block]:
-    labels, truth = subject.labels_of(subject.training), subject.labels_of(subject.held_out)
+def analyse(study: StudyData) -> list[Block]:
+    labels, truth = study.labels_of(study.training), study.labels_of(study.held_out)
     rows: list[list[Cell]] = []
     accuracies = {}
     for done, (classifier, diatonic) in enumerate(VARIANTS):
-        subject.progress(done / len(VARIANTS))
-        bag = Bag((r.notes for r in subject.training), diatonic=True) if diatonic else subject.training_bag
-        trials = max(1, subject.trials // COSTS[classifier])
-        first = first_setting(classifier, subject.options.seed)
-        setting, validated = subject.searched(classifier + "-diatonic" * diatonic, bag, first, trials)
-        scores = setting.fit(bag, labels, np.ones(len(labels), np.bool_)).scores(
-            subject.weighed_held_out(bag)
-        )
+        study.progress(done / len(VARIANTS))
+        bag = Bag((r.notes for r in study.training), diatonic=True) if diatonic else study.training_bag
+        trials = max(1, study.trials // COSTS[classifier])
+        first = first_setting(classifier, study.options.seed)
+        setting, validated = study.searched(classifier + "-diatonic" * diatonic, bag, first, trials)
+        scores = setting.fit(bag, labels).scores(study.weighed_held_out(bag))
         found = np.argsort(-scores, axis=1, kind="stable") == truth[:, None]
         name = NAMES[classifier] + ", in scale steps" * diatonic
         accuracies[name] = float(found[:, 0].mean())
         interval, top5 = wilson(int(found[:, 0].sum()), len(truth)), float(found[:, :5].any(axis=1).mean())
         rows.append([name, str(setting), len(bag.keys), trials, validated, accuracies[name], *interval, top5])
     best = max(accuracies, key=lambda name: accuracies[name])
-    header = [
-        "classifier",
-        "setting",
-        "features",
-        "trials",
-        "cross-validated",
-        "accuracy",
-        "95% from",
-        "to",
-        "top 5",
-    ]
     return [
         finding(
             f"From melodic patterns and voicings alone, the best classifier ({best}) names the pianist of "
             f"{accuracies[best]:.1%} of the {len(truth):,} held-out recordings. Always naming the commonest "
             f"pianist would get {np.mean(truth == np.bincount(labels).argmax()):.1%}."
         ),
-        Table(header=header, rows=rows, words=2, file="classifiers.csv"),
+        Table(header=HEADER, rows=rows, words=2, file="classifiers.csv"),
         method(
             "Each setting is the best of a random search, by cross-validation on the training recordings "
             "with albums kept whole. The search is shorter than the paper's 1,000 trials, since each "

@@ -11,26 +11,26 @@ from pianoprint.arrays import Floats
 from pianoprint.errors import InputError
 from pianoprint.features.occurrences import intervals, is_voicing, key_digits
 from pianoprint.features.wording import pattern_words
-from pianoprint.reports.page import ACCENT, FAULT, MUTED
+from pianoprint.reports.page import ACCENT, CENTRED, FAULT, MUTED
 from pianoprint.reports.study import Block, Cell, Plot, Table, finding, method, short
 from pianoprint_workers.fitting.bag.classifiers import one_hot
-from pianoprint_workers.study.subject import Subject
+from pianoprint_workers.study.data import StudyData
 
 NOTES, COMPONENTS = 4, 4
 ENDS = 3  # patterns named at each end of a component
 
 
-def analyse(subject: Subject) -> list[Block]:
-    bag = subject.whole_bag
+def analyse(study: StudyData) -> list[Block]:
+    bag = study.whole_bag
     columns = np.flatnonzero(~is_voicing(bag.keys) & (key_digits(bag.keys)[1].sum(axis=1) == NOTES))
-    if min(len(columns), len(subject.recordings)) <= COMPONENTS:
+    if min(len(columns), len(study.recordings)) <= COMPONENTS:
         raise InputError(
-            f"{len(subject.recordings)} recordings share {len(columns)} four-note patterns, and more than "
+            f"{len(study.recordings)} recordings share {len(columns)} four-note patterns, and more than "
             f"{COMPONENTS} of each are needed. Add recordings.",
             "too-little-music",
         )
     shapes = [intervals(key) for key in bag.keys[columns]]
-    pca, own = PCA(COMPONENTS, random_state=subject.options.seed), one_hot(subject.labels)
+    pca, own = PCA(COMPONENTS, random_state=study.options.seed), one_hot(study.labels)
     places = (own / own.sum(axis=0)).T @ pca.fit_transform(
         normalize(bag.weighed[:, columns]).astype(np.float64)
     )
@@ -42,7 +42,7 @@ def analyse(subject: Subject) -> list[Block]:
             pianists = np.argsort(sign * places[:, number])[: min(ENDS, len(places) // 2)]
             patterns = [shapes[i] for i in np.argsort(sign * loadings[:, number])[:ENDS]]
             words = "; ".join(f"{pattern_words(shape)} {shape}" for shape in patterns)
-            ends.append([f"{number + 1}, {end}", "; ".join(subject.performers[i] for i in pianists), words])
+            ends.append([f"{number + 1}, {end}", "; ".join(study.performers[i] for i in pianists), words])
     names = [f"component {number + 1}" for number in range(COMPONENTS)]
     titles = [f"{name} ({part:.1%} of the variance)" for name, part in zip(names, explained, strict=True)]
     plots = []
@@ -50,7 +50,7 @@ def analyse(subject: Subject) -> list[Block]:
         order = np.argsort(loadings[:, pair], axis=0)
         strongest = np.unique([order[:ENDS], order[-ENDS:]])
         for what, texts, points, colour, height in (
-            ("Pianists", list(map(short, subject.performers)), places, ACCENT, 4.8),
+            ("Pianists", list(map(short, study.performers)), places, ACCENT, 4.8),
             ("Loadings", [str(shapes[i]) for i in strongest], loadings[strongest], FAULT, 3.6),
         ):
             title = f"{what} on {' and '.join(names[pair])}"
@@ -65,7 +65,7 @@ def analyse(subject: Subject) -> list[Block]:
         Table(header=["component", "pianists", "patterns"], rows=ends, words=3),
         Table(
             header=["performer", *names],
-            rows=[[name, *row] for name, row in zip(subject.performers, places.tolist(), strict=True)],
+            rows=[[name, *row] for name, row in zip(study.performers, places.tolist(), strict=True)],
             file="components.csv",
             shown=False,
         ),
@@ -105,13 +105,4 @@ def _draw(
         lift = next(clear, 8)
         taken.append((x, y + lift, half, 4.4))
         tie = {"arrowstyle": "-", "color": MUTED, "linewidth": 0.4, "shrinkA": 0} if abs(lift) > 9 else None
-        axes.annotate(
-            text,
-            tuple(point),
-            (0, lift),
-            textcoords="offset points",
-            arrowprops=tie,
-            ha="center",
-            va="center",
-            size=8,
-        )
+        axes.annotate(text, tuple(point), (0, lift), textcoords="offset points", arrowprops=tie, **CENTRED)

@@ -12,15 +12,15 @@ from pianoprint.reports.page import ACCENT, FAULT
 from pianoprint.reports.study import Block, Cell, Plot, Table, caution, finding, method, short
 from pianoprint_workers.fitting.bag.classifiers import LinearSetting, one_hot
 from pianoprint_workers.fitting.validating import Mask
-from pianoprint_workers.study.subject import Subject, subset_size
+from pianoprint_workers.study.data import StudyData, subset_size
 
 DOMAINS = ("melody", "harmony")
 FEWEST = 2  # recordings in each context
 LEVEL = 0.05
 
 
-def analyse(subject: Subject) -> list[Block]:
-    context, own = np.array([r.entry.context for r in subject.recordings]), one_hot(subject.labels)
+def analyse(study: StudyData) -> list[Block]:
+    context, own = np.array([r.entry.context for r in study.recordings]), one_hot(study.labels)
     compared = np.minimum(own[context == "solo"].sum(axis=0), own[context == "trio"].sum(axis=0)) >= FEWEST
     if compared.sum() < 2:
         raise InputError(
@@ -28,25 +28,24 @@ def analyse(subject: Subject) -> list[Block]:
             'have them. List the corpus in a CSV whose "context" column says "solo" or "trio".',
             "no-contexts",
         )
-    names = [name for name, kept in zip(subject.performers, compared, strict=True) if kept]
-    chosen = np.isin(context, ("solo", "trio")) & compared[subject.labels]
+    names = [name for name, kept in zip(study.performers, compared, strict=True) if kept]
+    chosen = np.isin(context, ("solo", "trio")) & compared[study.labels]
     own, solo = own[np.ix_(chosen, compared)], context[chosen] == "solo"
-    chordal, iterations = is_voicing(subject.whole_bag.keys), subject.options.iterations
-    size, chance = subset_size(chordal), subject.chance()
-    strongest = np.argsort(-np.abs(subject.whole_fit.weights).max(axis=1), kind="stable")
+    chordal, iterations = is_voicing(study.whole_bag.keys), study.options.iterations
+    size, rng = subset_size(chordal), study.rng()
+    strongest = np.argsort(-np.abs(study.whole_fit.weights).max(axis=1), kind="stable")
 
     observed, null = np.zeros((2, len(names))), np.zeros((2, iterations, len(names)))
     for kind in range(len(DOMAINS)):
-        features = subject.whole_bag.weighed[chosen][
-            :, strongest[chordal[strongest] == kind][:size]
-        ].toarray()
-        agreement = partial(_agreement, subject.setting, features, features @ features.T, own)
+        columns = strongest[chordal[strongest] == kind][:size]
+        features = study.whole_bag.weighed[chosen][:, columns].toarray()
+        agreement = partial(_agreement, study.setting, features, features @ features.T, own)
         observed[kind] = agreement(solo)
         for iteration in range(iterations):
-            subject.progress((kind + iteration / iterations) / len(DOMAINS))
+            study.progress((kind + iteration / iterations) / len(DOMAINS))
             shuffled = solo.copy()
             for played in own.T:
-                shuffled[played] = chance.permutation(solo[played])
+                shuffled[played] = rng.permutation(solo[played])
             null[kind, iteration] = agreement(shuffled)
     p = (1 + (null <= observed[:, None]).sum(axis=1)) / (1 + iterations)
     corrected = np.minimum(1, len(DOMAINS) * p)
@@ -88,7 +87,7 @@ def analyse(subject: Subject) -> list[Block]:
         blocks.append(
             caution(f"With {iterations} iterations no test can reach {LEVEL}. Ask for 100 or more.")
         )
-    if left_out := [name for name in subject.performers if name not in names]:
+    if left_out := [name for name in study.performers if name not in names]:
         blocks.append(
             caution(f"Left out, with under {FEWEST} recordings in a context: {'; '.join(left_out)}.")
         )

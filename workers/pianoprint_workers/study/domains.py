@@ -12,32 +12,29 @@ from pianoprint.arrays import Floats
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.errors import InputError
 from pianoprint.features.habits import Domain
-from pianoprint.reports.page import ACCENT, INK
+from pianoprint.reports.page import ACCENT, CENTRED, INK
 from pianoprint.reports.study import Block, Cell, Plot, Table, finding, method, short
-from pianoprint_workers.study.subject import Subject
+from pianoprint_workers.study.data import StudyData
 
 DOMAINS: tuple[Domain, ...] = get_args(Domain)
 COMBINATIONS = [some for count in (4, 3, 2, 1) for some in combinations(DOMAINS, count)]
 
 
-def analyse(subject: Subject) -> list[Block]:
-    model, known, notes = subject.model(subject.options.domain_model, "multi-input")
-    domain_scores = getattr(model.scorer, "domain_scores", None)
-    if domain_scores is None:
+def analyse(study: StudyData) -> list[Block]:
+    model, known, notes = study.model(study.options.domain_model, "multi-input")
+    if not model.scorer.has_domains:
         raise InputError(
             f'Model "{model.name}" has no separate domains. Name one made by the recipe "multi-input".',
             "bad-model",
         )
-    tested, columns = (
-        [r for r in subject.held_out if r.entry.performer in known],
-        np.array(list(known.values())),
-    )
+    tested = [r for r in study.held_out if r.entry.performer in known]
+    columns = np.array(list(known.values()))
     right = np.zeros((len(tested), len(COMBINATIONS)), np.bool_)
     for row, recording in enumerate(tested):
-        subject.progress(row / len(tested))
+        study.progress(row / len(tested))
         evidence, _ = Hearing.of(recording.notes, model.scorer).together()
-        named = [columns[domain_scores(evidence, some)[0, columns].argmax()] for some in COMBINATIONS]
-        right[row] = np.equal(named, known[recording.entry.performer])
+        scores = np.vstack([model.scorer.domain_scores(evidence, some)[0, columns] for some in COMBINATIONS])
+        right[row] = columns[scores.argmax(axis=1)] == known[recording.entry.performer]
 
     overall = dict(zip(COMBINATIONS, right.mean(axis=0).tolist(), strict=True))
     full, alone = overall[DOMAINS], {domain: overall[domain,] for domain in DOMAINS}
@@ -88,15 +85,7 @@ def _draw(names: list[str], accuracy: Floats, axes: Axes) -> None:
         shades = [to_rgba(ACCENT, 0.05 + 0.9 * part) for part in own]
         axes.bar(range(len(own)), 0.9, 0.94, bottom=row - 0.45, color=shades)
         for column, part in enumerate(own):
-            axes.text(
-                column,
-                row,
-                f"{100 * part:.0f}",
-                ha="center",
-                va="center",
-                size=8,
-                color="white" if part > 0.6 else INK,
-            )
+            axes.text(column, row, f"{100 * part:.0f}", color="white" if part > 0.6 else INK, **CENTRED)
     axes.set_xticks(range(len(COMBINATIONS)), ["".join(d[0].upper() for d in some) for some in COMBINATIONS])
     axes.set_yticks(range(len(names)), list(map(short, names)))
     axes.set(xlim=(-0.5, len(COMBINATIONS) - 0.5), ylim=(len(names) - 0.5, -0.5), frame_on=False)

@@ -9,30 +9,28 @@ from pianoprint.arrays import Floats
 from pianoprint.features.occurrences import is_voicing
 from pianoprint.reports.page import ACCENT, FAULT, INK
 from pianoprint.reports.study import Block, Cell, Plot, Table, finding, method
-from pianoprint_workers.study.subject import Subject, subset_size
+from pianoprint_workers.study.data import StudyData, subset_size
 
 
-def analyse(subject: Subject) -> list[Block]:
-    bag, truth, chance = subject.training_bag, subject.labels_of(subject.held_out), subject.chance()
+def analyse(study: StudyData) -> list[Block]:
+    bag, truth, rng = study.training_bag, study.labels_of(study.held_out), study.rng()
     chordal = is_voicing(bag.keys)
-    size, iterations = subset_size(chordal), subject.options.iterations
-    fit = subject.setting.fit(
-        bag, subject.labels_of(subject.training), np.ones(len(subject.training), np.bool_)
-    )
-    weighed = subject.weighed_held_out(bag).tocsc()
+    size, iterations = subset_size(chordal), study.options.iterations
+    fit = study.setting.fit(bag, study.labels_of(study.training))
+    weighed = study.weighed_held_out(bag).tocsc()
     scores = fit.scores(weighed)
     accuracy = float(np.mean(scores.argmax(axis=1) == truth))
 
     def loss(part: Floats) -> float:
         """Scores are sums over features, so permuting some features permutes their part of the sum."""
-        return accuracy - float(np.mean((scores - part + chance.permutation(part)).argmax(axis=1) == truth))
+        return accuracy - float(np.mean((scores - part + rng.permutation(part)).argmax(axis=1) == truth))
 
     losses: dict[tuple[str, str, int], list[float]] = {}
     for domain, columns in (("melody", np.flatnonzero(~chordal)), ("harmony", np.flatnonzero(chordal))):
-        subject.progress(len(losses) / 4)
+        study.progress(len(losses) / 4)
         whole = weighed[:, columns] @ fit.weights[columns]
         losses[domain, "all", len(columns)] = [loss(whole) for _ in range(iterations)]
-        subsets = (chance.choice(columns, size, replace=False) for _ in range(iterations))
+        subsets = (rng.choice(columns, size, replace=False) for _ in range(iterations))
         losses[domain, "subset", size] = [loss(weighed[:, some] @ fit.weights[some]) for some in subsets]
     losses = dict(sorted(losses.items(), key=lambda item: item[0][1]))
     means = [float(np.mean(lost)) for lost in losses.values()]
@@ -53,7 +51,7 @@ def analyse(subject: Subject) -> list[Block]:
             file="importance.csv",
         ),
         method(
-            f"Logistic regression ({subject.setting}). The features are moved together among the "
+            f"Logistic regression ({study.setting}). The features are moved together among the "
             f"{len(truth):,} held-out recordings, {iterations:,} times; each subset is drawn anew. Lines "
             "hold 95% of the losses."
         ),

@@ -10,7 +10,7 @@ from pianoprint.features.occurrences import intervals, is_voicing
 from pianoprint.features.wording import key_words, note_names
 from pianoprint.reports.study import Block, Cell, Table, finding, method
 from pianoprint_workers.fitting.bag.classifiers import one_hot
-from pianoprint_workers.study.subject import Subject
+from pianoprint_workers.study.data import StudyData
 
 LISTED = 5
 HEADER = ["performer", "kind", "typical", "rank", "semitones", "description", "notes", "weight", "count"]
@@ -33,16 +33,16 @@ class Place(NamedTuple):
     pitch: int
 
 
-def analyse(subject: Subject) -> list[Block]:
-    bag, weights = subject.whole_bag, subject.whole_fit.weights
-    counts = (bag.counts.T @ one_hot(subject.labels).astype(np.float32)).astype(np.int64)
+def analyse(study: StudyData) -> list[Block]:
+    bag, weights = study.whole_bag, study.whole_fit.weights
+    counts = (bag.counts.T @ one_hot(study.labels).astype(np.float32)).astype(np.int64)
     rows: list[list[Cell]] = []
     places: list[list[Cell]] = []
     folded: list[Block] = []
-    for performer, name in enumerate(subject.performers):
-        subject.progress(performer / len(subject.performers))
-        choices = _choose(subject, performer)
-        found = _places(subject, name, [int(bag.keys[choice.column]) for choice in choices])
+    for performer, name in enumerate(study.performers):
+        study.progress(performer / len(study.performers))
+        choices = _choose(study, performer)
+        found = _places(study, name, [int(bag.keys[choice.column]) for choice in choices])
         shown: list[list[Cell]] = []
         for kind, typical, rank, column in choices:
             key, weight = int(bag.keys[column]), float(weights[column, performer])
@@ -51,7 +51,7 @@ def analyse(subject: Subject) -> list[Block]:
             pitch = Counter([place.pitch for place in at] or [60]).most_common(1)[0][0]
             notes = " ".join(note_names(intervals(key), pitch))
             others = np.where(np.arange(counts.shape[1]) == performer, 0, counts[column])
-            rival = subject.performers[others.argmax()] if others.any() else None
+            rival = study.performers[others.argmax()] if others.any() else None
             figures: list[Cell] = [weight, len(at), len({place.recording for place in at}), int(others.sum())]
             rows.append(
                 [name, kind, typical, rank, semitones, words, notes, *figures, rival, int(others.max())]
@@ -60,18 +60,8 @@ def analyse(subject: Subject) -> list[Block]:
                 [name, kind, semitones, p.recording, round(p.start, 2), round(p.end, 2), p.pitch] for p in at
             ]
             example = next((_cite(place) for place in at if place.pitch == pitch), None)
-            shown.append(
-                [
-                    f"{typical} typical {kind}" * (rank == 1),
-                    words,
-                    semitones,
-                    notes,
-                    example,
-                    weight,
-                    len(at),
-                    int(others.sum()),
-                ]
-            )
+            heading = f"{typical} typical {kind}" * (rank == 1)
+            shown.append([heading, words, semitones, notes, example, weight, len(at), int(others.sum())])
         leading = "; ".join(
             key_words(int(bag.keys[c.column])) for c in choices if (c.typical, c.rank) == ("most", 1)
         )
@@ -89,7 +79,7 @@ def analyse(subject: Subject) -> list[Block]:
             shown=False,
         ),
         method(
-            f"Weights of logistic regression ({subject.setting}) on all {len(subject.recordings):,} "
+            f"Weights of logistic regression ({study.setting}) on all {len(study.recordings):,} "
             'recordings. "Count" is the pianist\'s own, and "others" everyone else\'s together. Notes are '
             "at the pitch where the pianist plays the shape most. A description is the commonest reading, "
             "made without the key."
@@ -97,8 +87,8 @@ def analyse(subject: Subject) -> list[Block]:
     ]
 
 
-def _choose(subject: Subject, performer: int) -> list[Choice]:
-    weights, chordal = subject.whole_fit.weights[:, performer], is_voicing(subject.whole_bag.keys)
+def _choose(study: StudyData, performer: int) -> list[Choice]:
+    weights, chordal = study.whole_fit.weights[:, performer], is_voicing(study.whole_bag.keys)
     choices = []
     for kind, among in (("pattern", ~chordal), ("voicing", chordal)):
         for typical, strength in (("most", weights), ("least", -weights)):
@@ -108,11 +98,11 @@ def _choose(subject: Subject, performer: int) -> list[Choice]:
     return choices
 
 
-def _places(subject: Subject, performer: str, keys: list[int]) -> dict[int, list[Place]]:
+def _places(study: StudyData, performer: str, keys: list[int]) -> dict[int, list[Place]]:
     places = defaultdict(list)
-    for recording in subject.recordings:
+    for recording in study.recordings:
         if recording.entry.performer == performer:
-            found, name = bag_of(recording.notes), subject.name(recording)
+            found, name = bag_of(recording.notes), study.name(recording)
             found = found[np.isin(found.key, keys)]
             for key, *where in zip(
                 *(c.tolist() for c in (found.key, found.start, found.end, found.pitch)), strict=True

@@ -23,7 +23,7 @@ from pianoprint.performance.fidelity import on_grid
 from pianoprint.performance.notes import Performance
 from pianoprint.reports.page import ACCENT, FAULT, MUTED
 from pianoprint.reports.study import Block, Cell, Plot, Table, caution, finding, method, short
-from pianoprint_workers.study.subject import Subject
+from pianoprint_workers.study.data import StudyData
 
 CLIPS = 4  # each costs as many passes through the model as there are iterations
 REGION_SECONDS, REGION_KEYS = 2.5, 12
@@ -43,13 +43,13 @@ class Regions:
 
 
 def lime(
-    clip: Performance, judge: Callable[[Performance], float], samples: int, chance: np.random.Generator
+    clip: Performance, judge: Callable[[Performance], float], samples: int, rng: np.random.Generator
 ) -> Regions:
     cells = np.column_stack(
         ((clip.onset - clip.onset[0]) // REGION_SECONDS, clip.pitch // REGION_KEYS)
     ).astype(np.int64)
     cells, region = np.unique(cells, axis=0, return_inverse=True)
-    on = chance.random((samples, len(cells))) < 0.5
+    on = rng.random((samples, len(cells))) < 0.5
     on[0] = True
     first = np.arange(len(clip)) == 0  # it stays, because a model counts time from the first note
     outcomes = [judge(clip[switches[region] | first]) for switches in on]
@@ -65,37 +65,32 @@ def lime(
     )
 
 
-def analyse(subject: Subject) -> list[Block]:
-    model, known, notes = subject.model(subject.options.roll_model, "resnet")
+def analyse(study: StudyData) -> list[Block]:
+    model, known, notes = study.model(study.options.roll_model, "resnet")
     clips = {}
-    for place in subject.chance().permutation(len(subject.held_out)):
-        recording = subject.held_out[place]
+    for place in study.rng().permutation(len(study.held_out)):
+        recording = study.held_out[place]
         start = max(recording.notes.onset[0], np.median(recording.notes.onset) - SEGMENT_SECONDS / 2)
         clip = recording.notes.between(start, start + SEGMENT_SECONDS)
         if recording.entry.performer in known and len(clip) >= FEWEST_NOTES:
-            clips[recording.entry.performer] = subject.name(recording), clip
+            clips[recording.entry.performer] = study.name(recording), clip
     if not clips:
         message = f"No held-out recording has {FEWEST_NOTES} notes in its middle 30 s. Hold out longer ones."
         raise InputError(message, "too-little-music")
-    most_recorded = Counter(r.entry.performer for r in subject.recordings if r.entry.performer in clips)
+    most_recorded = Counter(r.entry.performer for r in study.recordings if r.entry.performer in clips)
 
     blocks: list[Block] = [
         finding(f"In each clip, the {MARKED} regions that most push the model toward the true pianist."),
         *notes,
     ]
     rows: list[list[Cell]] = []
-    samples, fewest = subject.options.iterations, 0
+    samples, fewest = study.options.iterations, 0
     for done, (performer, _) in enumerate(most_recorded.most_common(CLIPS)):
-        subject.progress(done / CLIPS)
+        study.progress(done / CLIPS)
         name, clip = clips[performer]
-        judge = partial(
-            _log_odds,
-            model,
-            list(known.values()),
-            list(known).index(performer),
-            conditions(len(clip), on_grid(clip)),
-        )
-        regions = lime(clip, judge, samples, subject.chance())
+        heard = conditions(len(clip), on_grid(clip))
+        judge = partial(_log_odds, model, list(known.values()), list(known).index(performer), heard)
+        regions = lime(clip, judge, samples, study.rng())
         fewest = max(fewest, 3 * len(regions.weight))
         columns = zip(regions.start.tolist(), regions.lowest.tolist(), regions.weight.tolist(), strict=True)
         rows += [
@@ -112,11 +107,8 @@ def analyse(subject: Subject) -> list[Block]:
             ),
         ]
     if samples < fewest:
-        blocks.append(
-            caution(
-                f"{samples} samples are too few to weigh these regions. Ask for {fewest} iterations or more."
-            )
-        )
+        advice = f"{samples} samples are too few to weigh these regions. Ask for {fewest} iterations or more."
+        blocks.append(caution(advice))
     header = ["performer", "recording", "start", "end", "lowest pitch", "highest pitch", "weight"]
     return [
         *blocks,
@@ -134,8 +126,8 @@ def _log_odds(
     model: PerformerModel, columns: list[int], true: int, heard: Floats, clip: Performance
 ) -> float:
     scores, _ = model.scorer.score(model.scorer.listen(clip, np.array([0, len(clip)])))
-    [chances] = model.calibration.log_probabilities(scores[:, columns], heard)
-    return float(chances[true] - logsumexp(np.delete(chances, true)))
+    [probabilities] = model.calibration.log_probabilities(scores[:, columns], heard)
+    return float(probabilities[true] - logsumexp(np.delete(probabilities, true)))
 
 
 def _draw(performer: str, clip: Performance, regions: Regions, axes: Axes) -> None:

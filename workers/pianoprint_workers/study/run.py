@@ -10,24 +10,24 @@ from pianoprint.io.disk import read_record, replace_file, write_record
 from pianoprint.reports.study import Section, study_page
 from pianoprint.store.registry import Registry
 from pianoprint.store.studies import CONTENTS, REPORT, TABLES, Contents, PartOutcome
-from pianoprint_workers.recipes.dataset import Material
+from pianoprint_workers.recipes.dataset import Dataset
 from pianoprint_workers.recipes.run import Run
 from pianoprint_workers.study import PARTS
+from pianoprint_workers.study.data import StudyData
 from pianoprint_workers.study.options import StudyOptions
-from pianoprint_workers.study.subject import Subject
 
 log = logging.getLogger(__name__)
 
 
-def conduct(run: Run, options: StudyOptions, out: Path) -> Contents:
+def run_study(run: Run, options: StudyOptions, out: Path) -> Contents:
     """A part that `run.work` already holds, for the same corpus and options, is reported without running."""
-    subject = Subject(run, Material.read(run, only=options.performers), options)
+    study = StudyData(run, Dataset.read(run, only=options.performers), options)
     asked = [part for part in PARTS if part in (options.parts or PARTS)]
     sections, stale = [], []
     for part in PARTS:
-        path, basis = run.work / f"{part}.json", _basis(subject, part)
+        path, basis = run.work / f"{part}.json", _basis(study, part)
         section = read_record(path, Section, what="part")
-        if section and not _stands(section, basis if part in asked else None, subject):
+        if section and not _stands(section, basis if part in asked else None, study):
             stale.append(section)
             section = None
         if section is None and part in asked:
@@ -35,8 +35,8 @@ def conduct(run: Run, options: StudyOptions, out: Path) -> Contents:
             def progress(done: float, part: str = part) -> None:
                 run.report(0.1 + 0.88 * (asked.index(part) + done) / len(asked), f"Studying {part}")
 
-            subject.progress = progress
-            write_record(path, section := _run_part(subject, part, basis))
+            study.progress = progress
+            write_record(path, section := _run_part(study, part, basis))
         if section:
             sections.append(section)
 
@@ -46,7 +46,7 @@ def conduct(run: Run, options: StudyOptions, out: Path) -> Contents:
         (out / TABLES / Path(table.file).name).unlink(missing_ok=True)
     for table in (table for section in sections for table in section.files):
         replace_file(out / TABLES / Path(table.file).name, table.csv())
-    replace_file(out / REPORT, _page(subject, sections).encode())
+    replace_file(out / REPORT, _page(study, sections).encode())
     outcomes = [
         PartOutcome(part=s.part, tables=[t.file for t in s.files], skipped=s.skipped) for s in sections
     ]
@@ -55,36 +55,36 @@ def conduct(run: Run, options: StudyOptions, out: Path) -> Contents:
     return contents
 
 
-def _basis(subject: Subject, part: str) -> str:
-    model = {"domains": subject.options.domain_model, "regions": subject.options.roll_model}.get(part)
+def _basis(study: StudyData, part: str) -> str:
+    model = {"domains": study.options.domain_model, "regions": study.options.roll_model}.get(part)
     if model is not None:
         with suppress(InputError):
-            return f"{subject.basis} {Registry(subject.run.settings.home).folder(model).version}"
-    return subject.basis
+            return f"{study.basis} {Registry(study.run.settings.home).folder(model).version}"
+    return study.basis
 
 
-def _stands(section: Section, asked_basis: str | None, subject: Subject) -> bool:
+def _stands(section: Section, asked_basis: str | None, study: StudyData) -> bool:
     """A part that is not asked for again keeps the model that it was run with."""
     if asked_basis is None:
-        return section.basis.startswith(subject.basis)
+        return section.basis.startswith(study.basis)
     return section.basis == asked_basis and not section.skipped
 
 
-def _run_part(subject: Subject, part: str, basis: str) -> Section:
-    subject.progress(0)
+def _run_part(study: StudyData, part: str, basis: str) -> Section:
+    study.progress(0)
     section = Section(part=part, title=PARTS[part], basis=basis)
     try:
-        section.blocks = import_module(f"{__package__}.{part}").analyse(subject)
+        section.blocks = import_module(f"{__package__}.{part}").analyse(study)
     except InputError as error:
         section.skipped = str(error)
         log.info('Part "%s" was not run. %s', part, error)
     return section
 
 
-def _page(subject: Subject, sections: list[Section]) -> str:
-    options = subject.options
+def _page(study: StudyData, sections: list[Section]) -> str:
+    options = study.options
     split = "The held-out recordings are the corpus's own validation and test splits."
-    if not subject.own_split:
+    if not study.own_split:
         split = (
             "The corpus has no validation or test split, so about a fifth was held out by the seed, in whole "
             "albums where a performer has more than one."
@@ -92,13 +92,11 @@ def _page(subject: Subject, sections: list[Section]) -> str:
     return study_page(
         sections,
         headline=[
-            ("Pianists", f"{len(subject.performers):,}"),
-            ("Recordings", f"{len(subject.recordings):,}"),
-            ("Held out", f"{len(subject.held_out):,}"),
-            ("Hours", f"{sum(r.notes.seconds for r in subject.recordings) / 3600:,.1f}"),
+            ("Pianists", f"{len(study.performers):,}"),
+            ("Recordings", f"{len(study.recordings):,}"),
+            ("Held out", f"{len(study.held_out):,}"),
+            ("Hours", f"{sum(r.notes.seconds for r in study.recordings) / 3600:,.1f}"),
             ("Iterations", f"{options.iterations:,}"),
         ],
-        notes=[
-            f"{split} Seed {options.seed}; corpus {subject.sha256[:12]}. The paper uses 1,000 iterations."
-        ],
+        notes=[f"{split} Seed {options.seed}; corpus {study.sha256[:12]}. The paper uses 1,000 iterations."],
     )

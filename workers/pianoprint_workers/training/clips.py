@@ -32,15 +32,15 @@ class Clips:
         coarsened: float = 0.0,
     ) -> None:
         self._seconds, self._augment, self._coarsened = seconds, augment, coarsened
-        chance, passes = np.random.default_rng(torch.initial_seed()), PASSES if augment else 1
+        rng, passes = np.random.default_rng(torch.initial_seed()), PASSES if augment else 1
         versions = Counter(corpus.takes[i].recording for i in takes)
         listed = []
         for place in takes:
             take, first = corpus.takes[place], corpus.bounds[place]
             onset = np.cumsum(corpus.gap[first : corpus.bounds[place + 1]], dtype=np.int64) * TICK
-            hops = chance.uniform(0.5 if augment else 1, 1, (passes, int(2 * onset[-1] / seconds) + 2))
+            hops = rng.uniform(0.5 if augment else 1, 1, (passes, int(2 * onset[-1] / seconds) + 2))
             starts = seconds * (
-                hops.cumsum(axis=1) - hops[:, :1] * (chance.random((passes, 1)) if augment else 1)
+                hops.cumsum(axis=1) - hops[:, :1] * (rng.random((passes, 1)) if augment else 1)
             )
             starts = np.append(starts[starts < onset[-1] - seconds / 2], [] if onset[-1] > 2 * seconds else 0)
             begin = np.searchsorted(onset, starts)

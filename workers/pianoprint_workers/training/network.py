@@ -34,7 +34,7 @@ def plan_for(view: str, steps: int, batch: int) -> TowerPlan:
         Schedule(steps),
         Shape(dropout=0),
         gentle,
-        batch=batch,
+        batch,
         length=192,
         parts=2,
         dropout=0,
@@ -75,10 +75,8 @@ def main() -> None:
     parser.add_argument("--batch", type=int, required=True)
     parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_args()
-    corpus, plan = (
-        PackedCorpus.load(asked.work / "corpus.npz"),
-        plan_for(asked.view, asked.steps, asked.batch),
-    )
+    corpus = PackedCorpus.load(asked.work / "corpus.npz")
+    plan = plan_for(asked.view, asked.steps, asked.batch)
     train_view(corpus, plan, asked.work, seed=asked.seed, report=partial(print, asked.view, flush=True))
 
 

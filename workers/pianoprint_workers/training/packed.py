@@ -15,6 +15,7 @@ from pianoprint.performance.notes import Performance
 FORMAT_VERSION = 1
 TICK = 0.004  # seconds: finer than a transcriber's frame, and a whole fraction of the 100 ms grid
 LONGEST = 5.0  # seconds: the cleanup's limit on a note
+ARRAYS = ("bounds", "gap", "length", "pitch", "velocity")
 
 
 @dataclass(frozen=True)
@@ -63,15 +64,8 @@ class PackedCorpus:
         header = json.dumps(
             {"format_version": FORMAT_VERSION, "takes": [asdict(take) for take in self.takes]}
         )
-        np.savez_compressed(
-            path,
-            header=np.frombuffer(header.encode(), np.uint8),
-            bounds=self.bounds,
-            gap=self.gap,
-            length=self.length,
-            pitch=self.pitch,
-            velocity=self.velocity,
-        )
+        arrays = {name: getattr(self, name) for name in ARRAYS}
+        np.savez_compressed(path, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -81,8 +75,7 @@ class PackedCorpus:
                 raise ValueError(
                     f"{path} is a packed corpus of format {header['format_version']}. Pack it again."
                 )
-            columns = (file[name] for name in ("bounds", "gap", "length", "pitch", "velocity"))
-            return cls([Take(**take) for take in header["takes"]], *columns)
+            return cls([Take(**take) for take in header["takes"]], *(file[name] for name in ARRAYS))
 
     def columns(self, span: slice = slice(None)) -> NDArray[np.float32]:
         """Rows of (seconds since the previous onset, duration, pitch, velocity)."""

@@ -27,7 +27,7 @@ from pianoprint_workers.networks.domains import Fusion, MultiInput, RollBranches
 from pianoprint_workers.networks.resnet import ResNet
 from pianoprint_workers.networks.rolls import SECONDS, SLOTS, piano_roll
 from pianoprint_workers.training.clips import Clips
-from pianoprint_workers.training.holdout import hold_out
+from pianoprint_workers.training.holdout import NONE_SPARE, hold_out
 from pianoprint_workers.training.loop import Schedule, best_device, optimise, save
 from pianoprint_workers.training.packed import PackedCorpus
 from pianoprint_workers.training.roll_plan import NETWORKS, RollPlan
@@ -88,9 +88,7 @@ def train_stages(
     roles = dict(zip(own, hold_out([corpus.takes[place] for place in own], seed=plan.seed), strict=True))
     unheard = [place for place in own if roles[place] == "album"]
     if not unheard:
-        raise InputError(
-            "No recording can be spared to calibrate on. Add more of each performer.", "too-little-music"
-        )
+        raise InputError(NONE_SPARE, "too-little-music")
     asked = {"format_version": FORMAT_VERSION, "performers": list(performers), **asdict(plan)}
     stages: list[Stage] = []
     for name in STAGES:
@@ -100,25 +98,19 @@ def train_stages(
             if stages:
                 network.load_state_dict(stages[-1].network.state_dict())
             takes = own if stages else [place for place in own if roles[place] != "album"]
-            stage = _fit(
-                network, corpus, takes, performers, plan, weights.with_suffix(".checkpoint"), name, report
-            )
+            checkpoint = weights.with_suffix(".checkpoint")
+            stage = _fit(network, corpus, takes, performers, plan, checkpoint, name, report)
             save({**vars(stage), "network": network.state_dict(), "asked": asked}, weights)
-            weights.with_suffix(".checkpoint").unlink()
+            checkpoint.unlink()
             log.info(
                 "The %s took %.1f epochs and %.0f s on %s.", name, stage.epochs, stage.seconds, stage.device
             )
             if not stages:
                 first = [place for place in unheard if not corpus.takes[place].second]
-                right = accuracy(
-                    network, Clips(corpus, first, performers, best_device(), seconds=SECONDS), plan.batch
-                )
-                log.info(
-                    "Accuracy on albums left out: %.3f of %d recordings, %.3f of their clips.",
-                    right[0],
-                    len(first),
-                    right[1],
-                )
+                clips = Clips(corpus, first, performers, best_device(), seconds=SECONDS)
+                whole, single = accuracy(network, clips, plan.batch)
+                told = "Accuracy on albums left out: %.3f of %d recordings, %.3f of their clips."
+                log.info(told, whole, len(first), single)
         saved = torch.load(weights, map_location="cpu", weights_only=True)
         _check_source(weights, saved.pop("asked"), asked, saved["recordings"], corpus)
         network.cpu().load_state_dict(saved.pop("network"))
@@ -191,12 +183,12 @@ def accuracy(network: nn.Module, clips: Clips, batch: int) -> tuple[float, float
             network(clips.notes(some))
             for some in torch.split(torch.arange(len(clips.label), device=device), batch)
         ]
-    chances = torch.cat(logits).float().softmax(dim=1)
+    probabilities = torch.cat(logits).float().softmax(dim=1)
     right = [
-        (chances[own].mean(dim=0).argmax() == clips.label[own][0]).item()
+        (probabilities[own].mean(dim=0).argmax() == clips.label[own][0]).item()
         for own in clips.take == clips.take.unique()[:, None]
     ]
-    return sum(right) / len(right), float((chances.argmax(dim=1) == clips.label).float().mean())
+    return sum(right) / len(right), float((probabilities.argmax(dim=1) == clips.label).float().mean())
 
 
 def main() -> None:
@@ -205,17 +197,11 @@ def main() -> None:
     parser.add_argument("--performers", nargs="+", help="by default, everyone in corpus.npz")
     choices = {"network": NETWORKS, "pooling": ("mean", "max")}
     for field in fields(RollPlan):
-        if isinstance(field.default, bool):
-            parser.add_argument(
-                f"--{field.name}", action=argparse.BooleanOptionalAction, default=field.default
-            )
+        option, default = f"--{field.name}", field.default
+        if isinstance(default, bool):
+            parser.add_argument(option, action=argparse.BooleanOptionalAction, default=default)
         else:
-            parser.add_argument(
-                f"--{field.name}",
-                type=type(field.default),
-                default=field.default,
-                choices=choices.get(field.name),
-            )
+            parser.add_argument(option, type=type(default), default=default, choices=choices.get(field.name))
     asked = vars(parser.parse_args())
     work, only = asked.pop("work"), asked.pop("performers")
     corpus = PackedCorpus.load(work / "corpus.npz")

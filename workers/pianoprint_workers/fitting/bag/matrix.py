@@ -5,18 +5,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from pianoprint.arrays import Ints
+from pianoprint.arrays import Floats, Ints
 from pianoprint.errors import InputError
 from pianoprint.features.bag import bag_of
 from pianoprint.features.usage import MIN_SHARE
 from pianoprint.performance.notes import Performance
+from pianoprint_workers.fitting.ridge import gram_of
 
 MAX_SHARE = 1000 / 1629  # the paper drops what occurs in over 1,000 of its 1,629 recordings
-BLOCK = 2048  # columns made dense at a time
 
 
 class Bag:
@@ -49,10 +48,5 @@ class Bag:
         return sparse.csr_array(self.tfidf.transform(sparse.csr_array(counts)))
 
     @cached_property
-    def products(self) -> NDArray[np.float32]:
-        """The dot product of each pair of recordings."""
-        columns, total = self.weighed.tocsc(), np.zeros((self.weighed.shape[0],) * 2, np.float32)
-        for first in range(0, len(self.keys), BLOCK):
-            block = columns[:, first : first + BLOCK].toarray()
-            total += block @ block.T
-        return total
+    def products(self) -> Floats:
+        return gram_of(self.weighed.tocsc())

@@ -7,8 +7,9 @@ from typing import Literal, TypeVar, cast
 import numpy as np
 from pydantic import BaseModel
 
+from pianoprint.arrays import Ints
 from pianoprint.io.disk import read_record, write_record
-from pianoprint_workers.fitting.bag.classifiers import Labels, Setting
+from pianoprint_workers.fitting.bag.classifiers import Setting
 from pianoprint_workers.fitting.bag.matrix import Bag
 
 Tried = TypeVar("Tried", bound=Setting)
@@ -21,8 +22,8 @@ class Checkpoint(BaseModel):
 
 def search(
     bag: Bag,
-    labels: Labels,
-    fold: Labels,
+    labels: Ints,
+    fold: Ints,
     first: Tried,
     *,
     trials: int,
@@ -31,8 +32,8 @@ def search(
     progress: Callable[[float], None],
 ) -> tuple[Tried, float]:
     """The best of `first` and the settings drawn after it, with its accuracy. Of equals, the first wins."""
-    chance = np.random.default_rng(seed)
-    settings = [first, *(cast("Tried", first.redrawn(chance)) for _ in range(trials - 1))]
+    rng = np.random.default_rng(seed)
+    settings = [first, *(cast("Tried", first.redrawn(rng)) for _ in range(trials - 1))]
     done = read_record(checkpoint, Checkpoint, what="search") or Checkpoint()
     for setting in settings[len(done.accuracies) :]:
         progress(len(done.accuracies) / trials)

@@ -3,15 +3,15 @@
 import hashlib
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from pianoprint.arrays import Ints
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.corpus.importing import Labelled
 from pianoprint.corpus.report import label
@@ -21,43 +21,49 @@ from pianoprint.names import find_performer
 from pianoprint.reports.study import Block, caution, method
 from pianoprint.scorers.bag import BagCounter
 from pianoprint.store.registry import Registry
-from pianoprint_workers.fitting.bag.classifiers import Labels, Linear, LinearSetting
+from pianoprint_workers.fitting.bag.classifiers import Linear, LinearSetting
 from pianoprint_workers.fitting.bag.matrix import Bag
 from pianoprint_workers.fitting.bag.search import Tried, search
+from pianoprint_workers.fitting.ridge import whole_rows
 from pianoprint_workers.fitting.validating import FOLDS
-from pianoprint_workers.recipes.dataset import Material
+from pianoprint_workers.recipes.dataset import Dataset
 from pianoprint_workers.recipes.run import Run
 from pianoprint_workers.study.options import StudyOptions
 
 SUBSET = 2000  # the paper's K
 ITERATIONS_A_TRIAL = 10  # a trial of the search fits five folds, each on every feature
-Progress = Callable[[float], None]
+ADVICE = "Train one on this corpus with `pianoprint train CORPUS --name NAME --recipe {}`, and name it."
+OTHER_CORPUS = (
+    "The model was trained on another corpus, or another version of this one. If the recordings scored here "
+    "were among its training recordings, these figures are too high."
+)
+TRAINED_ON = (
+    "The model was trained on the recordings scored here, so these figures are too high. "
+    'Mark some recordings "validation" in a split column of the corpus, and train it again.'
+)
 
 
-class Subject:
-    def __init__(self, run: Run, material: Material, options: StudyOptions) -> None:
-        self.run, self.options, self.performers = run, options, material.performers
-        held_out = [r for r in material.held_out if r.entry.performer in self.performers]
-        self.own_split = bool(held_out)
+class StudyData:
+    def __init__(self, run: Run, dataset: Dataset, options: StudyOptions) -> None:
+        self.run, self.options, self.performers = run, options, dataset.performers
+        held_out = [r for r in dataset.held_out if r.entry.performer in self.performers]
+        self.own_split, self.training = bool(held_out), dataset.training
         if not held_out:
-            fold = folds(material.training, FOLDS, options.seed)
-            first = min(fold)
-            held_out = [r for r, number in zip(material.training, fold, strict=True) if number == first]
-            material = replace(
-                material, training=[r for r, n in zip(material.training, fold, strict=True) if n != first]
-            )
-        self.training, self.held_out, self.sha256 = material.training, held_out, material.sha256
+            fold = dataset.folds(options.seed)
+            held_out = list(compress(dataset.training, fold == fold.min()))
+            self.training = list(compress(dataset.training, fold != fold.min()))
+        self.held_out, self.sha256 = held_out, dataset.sha256
         self.recordings = [*self.training, *held_out]
         self.labels = self.labels_of(self.recordings)
         self.trials = max(1, options.iterations // ITERATIONS_A_TRIAL)
-        self.progress: Progress = lambda done: None  # of the part in hand
+        self.progress: Callable[[float], None] = lambda done: None  # of the part in hand
         facts = (self.sha256, self.performers, options.seed, options.iterations, version("pianoprint"))
         self.basis = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
-    def labels_of(self, recordings: Sequence[Labelled]) -> Labels:
+    def labels_of(self, recordings: Sequence[Labelled]) -> Ints:
         return np.searchsorted(self.performers, [r.entry.performer for r in recordings])
 
-    def chance(self) -> np.random.Generator:
+    def rng(self) -> np.random.Generator:
         """A new one each time, so that a part gives the same alone as among the others."""
         return np.random.default_rng(self.options.seed)
 
@@ -96,20 +102,15 @@ class Subject:
 
     @cached_property
     def whole_fit(self) -> Linear:
-        return self.setting.fit(self.whole_bag, self.labels, np.ones(len(self.labels), np.bool_))
+        return self.setting.fit(self.whole_bag, self.labels)
 
     def weighed_held_out(self, bag: Bag) -> Any:
         counter = BagCounter(bag.keys, bag.diatonic)
-        return bag.weigh(
-            sparse.vstack([counter.listen(r.notes, np.array([0, len(r.notes)])) for r in self.held_out])
-        )
+        return bag.weigh(whole_rows(counter.listen, (r.notes for r in self.held_out)))
 
     def model(self, name: str, recipe: str) -> tuple[PerformerModel, dict[str, int], list[Block]]:
         """A stored model, its column for each performer that it knows, and what a reader must be told."""
-        advice = (
-            f"Train one on this corpus with `pianoprint train CORPUS --name NAME --recipe {recipe}`, and "
-            "name it."
-        )
+        advice = ADVICE.format(recipe)
         try:
             model = Registry(self.run.settings.home).load(name)
         except InputError as error:
@@ -124,21 +125,9 @@ class Subject:
         if unknown := [performer for performer in self.performers if performer not in known]:
             notes.append(caution(f"Left out, since the model does not know them: {'; '.join(unknown)}."))
         if model.folder.manifest.provenance.corpus_sha256 != self.sha256:
-            notes.append(
-                caution(
-                    "The model was trained on another corpus, or another version of this one. If the "
-                    "recordings scored here were among its training recordings, these figures are too "
-                    "high."
-                )
-            )
+            notes.append(caution(OTHER_CORPUS))
         elif not self.own_split:
-            notes.append(
-                caution(
-                    "The model was trained on the recordings scored here, so these figures are too high. "
-                    'Mark some recordings "validation" in a split column of the corpus, and train it '
-                    "again."
-                )
-            )
+            notes.append(caution(TRAINED_ON))
         return model, known, notes
 
 

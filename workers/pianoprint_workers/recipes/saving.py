@@ -14,7 +14,6 @@ from pianoprint.attribution.hearing import Hearing
 from pianoprint.attribution.model import COMPANIONS, USAGE, PerformerModel
 from pianoprint.corpus.entry import Entry
 from pianoprint.corpus.importing import Labelled
-from pianoprint.corpus.splits import folds
 from pianoprint.evaluation.fingerprints import Fingerprints
 from pianoprint.evaluation.learned import LEARNED
 from pianoprint.evaluation.scoring import Outcome
@@ -25,10 +24,11 @@ from pianoprint.models.high import PRECISION_FIGURE, STRANGERS_FIGURE
 from pianoprint.models.manifest import Card, Figure, Manifest, Performer
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import Recording
+from pianoprint.scorers import Scorer
+from pianoprint.scorers.companions import Companions
 from pianoprint_workers.fitting.companions import enrol_companions, fit_companions
 from pianoprint_workers.fitting.figures import proportion
-from pianoprint_workers.fitting.validating import FOLDS
-from pianoprint_workers.recipes.dataset import Material
+from pianoprint_workers.recipes.dataset import Dataset
 from pianoprint_workers.recipes.options import Options
 from pianoprint_workers.recipes.provenance import provenance_of
 from pianoprint_workers.recipes.run import Run
@@ -40,49 +40,47 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Trained:
-    """`probe` is a performance with the scores that the trainer gives it; the stored model must agree."""
-
-    material: Material
+    dataset: Dataset
     kind: str
     files: Mapping[str, bytes]
     calibration: Calibration
     card: Card
-    probe: tuple[Performance, Floats]
+    expected: Floats  # the trainer's scores for the first training recording; the stored model must agree
     base: PerformerModel | None = None  # whose networks it reuses
-    inherited: list[Performer] = field(default_factory=list)  # these come before the material's performers
+    inherited: list[Performer] = field(default_factory=list)  # these come before the dataset's performers
 
 
-def finish(run: Run, trained: Trained, *, recipe: str, options: Options, target: Path) -> None:
+def save_model(run: Run, trained: Trained, *, recipe: str, options: Options, target: Path) -> None:
     run.report(0.95, "Checking the model")
-    material, base = trained.material, trained.base
+    dataset, base = trained.dataset, trained.base
     files = dict(trained.files)
     if USAGE not in files:
-        usage = count_usage(material.cleaned(), material.labels.tolist(), len(material.performers))
+        usage = count_usage(dataset.cleaned(), dataset.labels.tolist(), len(dataset.performers))
         files[USAGE] = array_bytes(usage.arrays())
-    takes = (notes for recording in material.training for notes in (recording.notes, *recording.versions))
+    takes = (notes for recording in dataset.training for notes in (recording.notes, *recording.versions))
     files[LEARNED] = array_bytes(Fingerprints.of(takes).arrays())
-    if base and trained.inherited:
-        files |= enrolled_companion_files(base, material)
-    else:
-        files |= companion_files(material, seed=options.seed)
+    if companions := _companions(dataset, base if trained.inherited else None, options.seed):
+        files[COMPANIONS] = array_bytes(companions.arrays())
     card = trained.card.model_copy(deep=True)
     if base:
         card.licence, card.credits = base.folder.manifest.card.licence, base.folder.manifest.card.credits
     manifest = Manifest(
         kind=trained.kind,
-        performers=[*trained.inherited, *material.describe_performers()],
+        performers=[*trained.inherited, *dataset.describe_performers()],
         calibration=trained.calibration,
         proven=base.proven if base and trained.inherited else 0,
         card=card,
         provenance=provenance_of(
-            recipe, options, material.sha256, base=f"{base.name}@{base.version}" if base else None
+            recipe, options, dataset.sha256, base=f"{base.name}@{base.version}" if base else None
         ),
     )
     draft = run.work / "draft"
     shutil.rmtree(draft, ignore_errors=True)
     model = PerformerModel("draft", write_model(draft, manifest, files))
-    _check(model, *trained.probe)
-    card.figures[:0] = _held_out_figures(model, material.held_out)
+    error = np.abs(first_scores(model.scorer, dataset) - trained.expected).max()
+    if not error <= TOLERANCE * np.ptp(trained.expected) + 1e-4:
+        raise RuntimeError(f"The stored model's scores differ from the trained one's by {error:.3g}.")
+    card.figures[:0] = _held_out_figures(model, dataset.held_out)
     for figure in card.figures:
         log.info("%s: %.3f of %d", figure.name, figure.value, figure.count)
     shutil.rmtree(draft)
@@ -90,28 +88,20 @@ def finish(run: Run, trained: Trained, *, recipe: str, options: Options, target:
     draft.rename(target)
 
 
-def companion_files(material: Material, *, seed: int = 0) -> dict[str, bytes]:
-    """What a model of any kind needs to say what each domain hears."""
-    fold = np.array(folds(material.training, FOLDS, seed))
-    companions = fit_companions([r.notes for r in material.training], material.labels, fold)
-    return {COMPANIONS: array_bytes(companions.arrays())}
-
-
-def enrolled_companion_files(base: PerformerModel, material: Material) -> dict[str, bytes]:
-    """The same for the base model's performers followed by the material's."""
+def _companions(dataset: Dataset, base: PerformerModel | None, seed: int) -> Companions | None:
+    """What a model of any kind needs to say what each domain hears. The base's performers come first."""
+    if base is None:
+        return fit_companions([r.notes for r in dataset.training], dataset.labels, dataset.folds(seed))
     if not base.companions:
-        return {}
-    distinct = list({r.original: place for place, r in enumerate(material.training)}.values())
-    performances = [material.training[place].notes for place in distinct]
-    companions = enrol_companions(base.companions, performances, material.labels[distinct])
-    return {COMPANIONS: array_bytes(companions.arrays())}
+        return None
+    distinct = list({r.original: place for place, r in enumerate(dataset.training)}.values())
+    performances = [dataset.training[place].notes for place in distinct]
+    return enrol_companions(base.companions, performances, dataset.labels[distinct])
 
 
-def _check(model: PerformerModel, performance: Performance, expected: Floats) -> None:
-    [scores], _ = model.scorer.score(Hearing.of(performance, model.scorer).together()[0])
-    error = np.abs(scores - expected).max()
-    if not error <= TOLERANCE * np.ptp(expected) + 1e-4:
-        raise RuntimeError(f"The stored model's scores differ from the trained one's by {error:.3g}.")
+def first_scores(scorer: Scorer, dataset: Dataset) -> Floats:
+    """For the whole of the first training recording."""
+    return np.asarray(scorer.score(Hearing.of(dataset.training[0].notes, scorer).together()[0])[0][0])
 
 
 def outcomes(

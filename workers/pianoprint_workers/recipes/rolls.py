@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 from torch import nn
 
-from pianoprint.attribution.hearing import Hearing
 from pianoprint.models.high import IMITATED
 from pianoprint.models.manifest import Card, Figure
 from pianoprint.performance.notes import Performance
@@ -20,12 +19,13 @@ from pianoprint.scorers.rolls import MOST_NOTES, NETWORK, Network, RollScorer, c
 from pianoprint_workers.fitting.calibrating import calibrate
 from pianoprint_workers.fitting.figures import trial_figures
 from pianoprint_workers.fitting.trials import STRANGER, Sample, Trials
+from pianoprint_workers.fitting.validating import NO_STRANGERS
 from pianoprint_workers.networks.domains import MultiInput
 from pianoprint_workers.networks.export import export
-from pianoprint_workers.recipes.dataset import Material
-from pianoprint_workers.recipes.finishing import Trained
-from pianoprint_workers.recipes.network_options import RollOptions
+from pianoprint_workers.recipes.dataset import Dataset
+from pianoprint_workers.recipes.options import CrnnOptions, MultiInputOptions, ResNetOptions
 from pianoprint_workers.recipes.run import Run
+from pianoprint_workers.recipes.saving import Trained, first_scores
 from pianoprint_workers.training.loop import best_device
 from pianoprint_workers.training.roll_plan import RollPlan
 from pianoprint_workers.training.rolls import STAGES, Stage, train_stages
@@ -33,7 +33,8 @@ from pianoprint_workers.training.rolls import STAGES, Stage, train_stages
 log = logging.getLogger(__name__)
 
 
-def train_on_rolls(run: Run, options: RollOptions, *, network: str, domains: bool = False) -> Trained:
+def train(run: Run, options: ResNetOptions | CrnnOptions | MultiInputOptions) -> Trained:
+    network, domains = options.network, isinstance(options, MultiInputOptions)
     plan = RollPlan(network, domains, **options.model_dump(exclude={"performers", "network"}))
     if network != "compact" and best_device().type == "cpu" and not (plan.steps or plan.minutes):
         log.warning(
@@ -41,24 +42,23 @@ def train_on_rolls(run: Run, options: RollOptions, *, network: str, domains: boo
             plan.epochs,
             network,
         )
-    material = Material.read(run, only=options.performers)
+    dataset = Dataset.read(run, only=options.performers)
 
     def report(stage: str, done: float, epochs: float, loss: float) -> None:
         progress = 0.1 + 0.7 * (list(STAGES).index(stage) + done) / len(STAGES)
         run.report(progress, f"Training ({stage})", {"loss": loss})
 
-    stages = rehearsal, final = train_stages(material.pack(), material.performers, plan, run.work, report)
-    trials = _rehearse(run, material, rehearsal, options.seed)
-    strangers = [_as_strangers(trials)] if len(material.performers) > 2 else []
+    stages = rehearsal, final = train_stages(dataset.pack(), dataset.performers, plan, run.work, report)
+    trials = _rehearse(run, dataset, rehearsal, options.seed)
+    strangers = [_as_strangers(trials)] if len(dataset.performers) > 2 else []
     trials = Trials.join([trials, *strangers])
     calibration = calibrate(trials)
 
     run.report(0.9, "Exporting")
-    probe, scorer = material.training[0].notes, in_torch(final.network)
-    [expected], _ = scorer.score(Hearing.of(probe, scorer).together()[0])
-    count, rolls = len(material.training), "each domain's roll" if domains else "piano rolls"
+    expected = first_scores(in_torch(final.network), dataset)
+    count, rolls = len(dataset.training), "each domain's roll" if domains else "piano rolls"
     card = Card(
-        description=f"{len(material.performers)} performers, learned from {count} recordings by "
+        description=f"{len(dataset.performers)} performers, learned from {count} recordings by "
         f"a {network} network on {rolls}. Trained on {final.device}.",
         figures=[
             *trial_figures(trials, calibration, "albums left out of the rehearsal"),
@@ -68,34 +68,27 @@ def train_on_rolls(run: Run, options: RollOptions, *, network: str, domains: boo
             ),
         ],
         limits=[
-            *material.limits(),
+            *dataset.limits(),
             "Figures for albums left out are those of the rehearsal, on the recordings that its confidence "
             "was fitted to. The final model has also learned from them.",
             f"{IMITATED} Strangers were imitated by striking the true performer from the "
             "answer, so a real one may get more confidence than the figures say."
             if strangers
-            else "With two performers no stranger could be tried: one may be given a name.",
+            else NO_STRANGERS,
         ],
     )
     kind = "multi-input" if domains else "rolls"
-    return Trained(material, kind, graphs(final.network, probe), calibration, card, probe=(probe, expected))
+    files = graphs(final.network, dataset.training[0].notes)
+    return Trained(dataset, kind, files, calibration, card, expected)
 
 
-def _rehearse(run: Run, material: Material, rehearsal: Stage, seed: int) -> Trials:
-    scorer, chance, heard = (
-        in_torch(rehearsal.network),
-        np.random.default_rng(seed),
-        set(rehearsal.recordings),
-    )
-    unheard = [
-        (r, label)
-        for r, label in zip(material.training, material.labels, strict=True)
-        if r.recording not in heard
-    ]
-    trials = []
-    for recording, label in run.counted(unheard, 0.8, 0.9, "Calibrating on the rehearsal"):
-        sample = Sample.of(recording.notes, scorer, chance)
-        trials.append(Trials.of(sample.heard, scorer.score(sample.evidence), int(label)))
+def _rehearse(run: Run, dataset: Dataset, rehearsal: Stage, seed: int) -> Trials:
+    scorer, rng, heard = in_torch(rehearsal.network), np.random.default_rng(seed), set(rehearsal.recordings)
+    unheard, trials = [r for r in dataset.training if r.recording not in heard], []
+    for recording in run.counted(unheard, 0.8, 0.9, "Calibrating on the rehearsal"):
+        sample = Sample.of(recording.notes, scorer, rng)
+        label = dataset.performers.index(recording.entry.performer)
+        trials.append(Trials.of(sample.heard, scorer.score(sample.evidence), label))
     return Trials.join(trials)
 
 
@@ -113,9 +106,8 @@ def in_torch(network: nn.Module) -> Scorer:
     def as_graph(part: nn.Module) -> Network:
         @torch.no_grad()
         def run(**inputs: NDArray[Any]) -> NDArray[Any]:
-            return np.asarray(
-                part(*(torch.as_tensor(array, device=device) for array in inputs.values())).cpu().numpy()
-            )
+            tensors = (torch.as_tensor(array, device=device) for array in inputs.values())
+            return np.asarray(part(*tensors).cpu().numpy())
 
         return run
 
