@@ -16,7 +16,6 @@ from pianoprint_services.cli.batches import batches
 from pianoprint_services.cli.charts import charts
 from pianoprint_services.cli.continuo import continuo
 from pianoprint_services.cli.corpora import corpora
-from pianoprint_services.cli.enrol import enrol
 from pianoprint_services.cli.evaluate import evaluate
 from pianoprint_services.cli.explain import explain
 from pianoprint_services.cli.jobs import jobs
@@ -26,7 +25,7 @@ from pianoprint_services.cli.models import models
 from pianoprint_services.cli.serve import serve
 from pianoprint_services.cli.storage import storage
 from pianoprint_services.cli.study import study
-from pianoprint_services.cli.train import recipes, train
+from pianoprint_services.cli.train import enrol, recipes, train
 from pianoprint_services.cli.webhooks import webhooks
 from pianoprint_services.cli.worker import worker
 
@@ -54,25 +53,9 @@ class Commands(click.Group):
     "pianoprint",
     cls=Commands,
     commands=[
-        attribute,
-        charts,
-        continuo,
-        corpora,
-        enrol,
-        evaluate,
-        explain,
-        jobs,
-        models,
-        recipes,
-        serve,
-        study,
-        train,
-        batches,
-        keys,
-        webhooks,
-        storage,
-        worker,
-        migrate,
+        *(attribute, explain, evaluate, charts, continuo, batches),
+        *(corpora, train, enrol, recipes, study, models),
+        *(serve, worker, jobs, keys, webhooks, storage, migrate),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

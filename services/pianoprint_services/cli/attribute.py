@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from itertools import groupby
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -16,10 +17,10 @@ from pianoprint_services.cli.output import (
     plain,
     remark,
     say,
+    say_csv,
     say_file,
     say_json,
     say_table,
-    start_csv,
     width,
 )
 from pianoprint_services.cli.progress import progress
@@ -27,7 +28,7 @@ from pianoprint_services.cli.progress import progress
 if TYPE_CHECKING:
     from pianoprint.attribution.answer import Ranked
     from pianoprint.attribution.model import PerformerModel
-    from pianoprint.library.collection import Result
+    from pianoprint.attribution.result import Result
 
 RECORDS = ("marcxml", "pbcore", "linked-art")
 
@@ -37,8 +38,8 @@ RECORDS = ("marcxml", "pbcore", "linked-art")
 @options.model
 @options.candidates
 @click.option("--top", type=click.IntRange(min=1), metavar="N", help="Performers to rank.  [default: 5]")
-@click.option("--start", callback=options.seconds, metavar="TIME", help="Hear from here: seconds, or m:ss.")
-@click.option("--end", callback=options.seconds, metavar="TIME", help="Hear up to here.")
+@options.start
+@options.end
 @click.option(
     "--format",
     "output_format",
@@ -60,9 +61,8 @@ def attribute(
 
     A bad file is reported and the others go on; the exit status is then 1.
     """
-    if end is not None and end <= (start or 0):
-        raise click.UsageError(f"--end, {end:g} s, must come after --start, {start or 0:g} s.")
-    from pianoprint.library.collection import attribute_paths
+    options.check_span(start, end)
+    from pianoprint.library.collection import attribute_paths, row_header
 
     places = top or 5
     files = attribute_paths(paths, model=model, candidates=candidates, top=places, start=start, end=end)
@@ -77,19 +77,20 @@ def attribute(
             if not result.error or output_format != "table":
                 yield result
 
+    performers = files.candidates or files.model.performers
     if output_format in RECORDS:
         _records(results(), output_format, files.model)
-    else:
-        performers = files.candidates or files.model.performers
-        show: Callable[[Result], None]
-        if output_format == "json":
-            show = _json
-        elif output_format == "csv":
-            show = _csv(min(places, len(performers)))
-        else:
-            show = _in_full if len(files) == 1 or top else _in_brief(max(map(width, performers)))
+    elif output_format == "csv":
+        ranked = min(places, len(performers))
+        say_csv(row_header(ranked), (result.as_row(ranked) for result in results()))
+    elif output_format == "json":
         for result in results():
-            show(result)
+            say_json(result.as_json())
+    elif len(files) == 1 or top:
+        for result in results():
+            _in_full(result)
+    else:
+        _in_brief(results(), max(map(width, performers)))
     if failed:
         if len(files) > 1 or output_format != "table":
             remark(f"{failed:,} of {len(files):,} files could not be read.")
@@ -97,8 +98,6 @@ def attribute(
 
 
 def _records(results: Iterable[Result], output_format: str, model: PerformerModel) -> None:
-    from datetime import UTC, datetime
-
     from pianoprint.catalogue.exports import export
     from pianoprint.catalogue.identifiers import performer_uris
     from pianoprint.catalogue.item import Item
@@ -118,41 +117,25 @@ def _records(results: Iterable[Result], output_format: str, model: PerformerMode
     say_file(export(items, output_format, uris=performer_uris(model.folder, read_settings().home)))
 
 
-def _json(result: Result) -> None:
-    say_json(result.as_json())
-
-
-def _csv(places: int) -> Callable[[Result], None]:
-    from pianoprint.library.collection import row_header
-
-    write = start_csv(row_header(places))
-    return lambda result: write(result.as_row(places))
-
-
-def _in_brief(longest: int) -> Callable[[Result], None]:
+def _in_brief(results: Iterable[Result], longest: int) -> None:
     """A line for each file. Its name comes last, so that the columns line up before all are known."""
 
     def line(performer: str, confidence: str, probability: str, file: str) -> None:
         say(f"{pad(performer, max(longest + 2, 9))}  {confidence:<10}  {probability:>11}  {file}")
 
-    def show(result: Result) -> None:
+    line("performer", "confidence", "probability", "file")
+    for result in results:
         answer = result.attribution
         assert answer
         first = answer.ranking[0]
         line(
-            answer.performer or f"({first.performer})",
-            answer.confidence,
-            f"{first.overall:.3f}",
-            result.file,
+            answer.performer or f"({first.performer})", answer.confidence, f"{first.overall:.3f}", result.file
         )
         for warning in answer.warnings:
             say(f"    warning: {warning}")
         if answer.mixed or answer.performer is None:
             for reason in answer.reasons:
                 say(f"    {reason}")
-
-    line("performer", "confidence", "probability", "file")
-    return show
 
 
 def _in_full(result: Result) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pianoprint_services.cli.output import remark, say, say_json, say_table, start_csv
+from pianoprint_services.cli.output import remark, say, say_csv, say_json, say_table
 
 if TYPE_CHECKING:
     from pianoprint.archive.batches.batch import Batch
@@ -20,12 +20,12 @@ def say_batches(found: Sequence[Batch], output_format: str) -> None:
     from pianoprint.archive.batches.batch import Counts
 
     if output_format == "json":
-        for batch in found:
-            say_json(batch.model_dump(mode="json"))
+        say_json(*found)
     elif output_format == "csv":
-        write = start_csv([*SUMMARY, *Counts.model_fields])
-        for b in found:
-            write([b.id, b.name, b.state, b.created.isoformat(), *b.counts.model_dump().values()])
+        rows = (
+            [b.id, b.name, b.state, b.created.isoformat(), *b.counts.model_dump().values()] for b in found
+        )
+        say_csv([*SUMMARY, *Counts.model_fields], rows)
     elif found:
         say_table([[*SUMMARY, *SHOWN], *map(_summary, found)], words=len(SUMMARY))
     else:
@@ -35,23 +35,17 @@ def say_batches(found: Sequence[Batch], output_format: str) -> None:
 def say_counts(batch: Batch) -> None:
     if batch.warning:
         say(batch.warning)
-    model, catalogue = batch.model, batch.catalogue or "none"
-    say(
-        f"{batch.name or batch.id}: {batch.state}. Model {model.name} {model.version}. Catalogue: "
-        f"{catalogue}."
-    )
+    model, title = f"{batch.model.name} {batch.model.version}", batch.name or batch.id
+    say(f"{title}: {batch.state}. Model {model}. Catalogue: {batch.catalogue or 'none'}.")
     say(", ".join(f"{sort} {count:,}" for sort, count in batch.counts if count))
     say()
 
 
 def say_items(items: Sequence[Item], output_format: str) -> None:
     if output_format == "json":
-        for item in items:
-            say_json(item.model_dump(mode="json"))
+        say_json(*items)
     elif output_format == "csv":
-        write = start_csv(ROW)
-        for item in items:
-            write(_cells(item))
+        say_csv(ROW, map(_cells, items))
     else:
         say_table([ROW, *map(_cells, items)], words=len(ROW))
 

@@ -7,7 +7,7 @@ import click
 from pianoprint.errors import InputError
 from pianoprint_services.cli import options
 from pianoprint_services.cli.continuo_evaluate import evaluate
-from pianoprint_services.cli.output import remark, say, say_json, say_table, start_csv
+from pianoprint_services.cli.output import remark, say, say_csv, say_json, say_table, start_csv
 
 COLUMNS = ("file", "performer", "confidence", "nearest", "probability", "reasons", "warnings", "error")
 
@@ -30,19 +30,16 @@ def align(score: str, performance: str, window: float | None, output_format: str
     SCORE is MusicXML or MIDI. PERFORMANCE is MIDI, or a .match file that has the alignment already.
     """
     from pianoprint.continuo.answer import BassNote
-    from pianoprint.continuo.answering import align_continuo
     from pianoprint.continuo.griffs import WINDOW
+    from pianoprint.library.continuo import align_continuo
 
     found = align_continuo(score, performance, window=WINDOW if window is None else window)
     for warning in found.warnings:
         remark(warning)
     if output_format == "json":
-        for note in found.bass:
-            say_json(dict(note))
+        say_json(*map(dict, found.bass))
     elif output_format == "csv":
-        write = start_csv(list(BassNote.model_fields))
-        for note in found.bass:
-            write(dict(note).values())
+        say_csv(list(BassNote.model_fields), (dict(note).values() for note in found.bass))
     else:
         rows = [
             (n.score_note, n.bar, str(n.pitch), "-" if n.onset is None else f"{n.onset:.3f}", n.griff)

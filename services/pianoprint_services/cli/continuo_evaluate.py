@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import io
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +11,8 @@ import click
 
 from pianoprint.errors import InputError
 from pianoprint_services.cli import options
-from pianoprint_services.cli.output import remark, say, say_json, say_table, start_csv
-from pianoprint_services.cli.progress import LOG_SECONDS
+from pianoprint_services.cli.output import remark, say, say_csv, say_json, say_table
+from pianoprint_services.cli.progress import counter
 
 if TYPE_CHECKING:
     from pianoprint.continuo.corpus import Takes
@@ -106,7 +104,7 @@ def evaluate(
     for folder in filter(None, (out, report and report.parent)):
         folder.mkdir(parents=True, exist_ok=True)
 
-    takes = read_takes(corpus, limits=settings, progress=_progress(), use_matches=not realign)
+    takes = read_takes(corpus, limits=settings, progress=counter("take"), use_matches=not realign)
     for warning in takes.warnings[:WARNINGS_SHOWN]:
         remark(warning)
     if unshown := takes.warnings[WARNINGS_SHOWN:]:
@@ -136,28 +134,11 @@ def evaluate(
         sys.exit(1)
 
 
-def _progress() -> Callable[[int, int], None]:
-    last = time.monotonic()
-
-    def tell(done: int, total: int) -> None:
-        nonlocal last
-        if time.monotonic() - last >= LOG_SECONDS:
-            last = time.monotonic()
-            remark(f"{done:,} of {total:,} takes")
-
-    return tell
-
-
 def _say_results(findings: Findings, results: list[Result], output_format: str) -> None:
     if output_format == "json":
-        for result in results:
-            say_json(result.model_dump(mode="json"))
-        return
+        return say_json(*results)
     if output_format == "csv":
-        write = start_csv(COLUMNS)
-        for result in results:
-            write(getattr(result, column) for column in COLUMNS)
-        return
+        return say_csv(COLUMNS, ([getattr(result, column) for column in COLUMNS] for result in results))
     first = results[0]
     say(
         f"{findings.takes:,} takes by {len(findings.players)} players, {first.kernel} SVM"
@@ -171,13 +152,9 @@ def _say_results(findings: Findings, results: list[Result], output_format: str) 
     if first.test != "five-fold":
         say("Nobody plays a piece twice, so five folds can fall below chance. Go by the piece left out.")
     say()
-    say_table(
-        [
-            ["", *(result.representation for result in results)],
-            *([test, *(f"{a:.2f}" for a in row)] for test, row in rows.items() if None not in row),
-            ["vocabulary", *("-" if r.vocabulary is None else f"{r.vocabulary:,}" for r in results)],
-        ]
-    )
+    figures = [[test, *(f"{a:.2f}" for a in row)] for test, row in rows.items() if None not in row]
+    sizes = ["vocabulary", *("-" if r.vocabulary is None else f"{r.vocabulary:,}" for r in results)]
+    say_table([["", *(result.representation for result in results)], *figures, sizes])
 
 
 def _say_griffs(takes: Takes, piece: str | None, wanted: str, window: float, output_format: str) -> None:
@@ -200,16 +177,11 @@ def _say_griffs(takes: Takes, piece: str | None, wanted: str, window: float, out
         raise InputError(message, "no-note")
     rows = [row for name, note in found for row in griff_rows(name, note)]
     if output_format == "table":
-        say_table(
-            [GRIFF_COLUMNS, *([str(cell) for cell in row] for row in rows)], words=len(GRIFF_COLUMNS) - 1
-        )
+        say_table([GRIFF_COLUMNS, *(list(map(str, row)) for row in rows)], words=len(GRIFF_COLUMNS) - 1)
     elif output_format == "json":
-        for row in rows:
-            say_json(dict(zip(GRIFF_COLUMNS, row, strict=True)))
+        say_json(*(dict(zip(GRIFF_COLUMNS, row, strict=True)) for row in rows))
     else:
-        write = start_csv(GRIFF_COLUMNS)
-        for row in rows:
-            write(row)
+        say_csv(GRIFF_COLUMNS, rows)
 
 
 def _write(findings: Findings, report: Path | None, out: Path | None) -> None:

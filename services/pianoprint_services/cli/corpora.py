@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ import click
 from pianoprint.models.family import FAMILIES
 from pianoprint_services.cli import options
 from pianoprint_services.cli.output import plain, remark, say, say_json
-from pianoprint_services.cli.progress import progress
+from pianoprint_services.cli.progress import counter
 from pianoprint_services.cli.records import say_records
 
 if TYPE_CHECKING:
@@ -51,7 +50,7 @@ def list_corpora(output_format: str) -> None:
 @options.output_format
 def add(corpus: Path, name: str, replace: bool, family: Family | None, output_format: str) -> None:
     """Keep a copy of a corpus: a folder, a CSV, a zip or a playlist."""
-    kept = _corpora().add(name, corpus, replace=replace, family=family, progress=_counter())
+    kept = _corpora().add(name, corpus, replace=replace, family=family, progress=counter())
     say_report(kept, output_format, strict=True)
 
 
@@ -72,13 +71,13 @@ def check(corpus: Path, family: Family | None, output_format: str) -> None:
     from pianoprint.families.detection import report_on
     from pianoprint.settings import read_settings
 
-    report = report_on(corpus, family, limits=read_settings(), progress=_counter())
+    report = report_on(corpus, family, limits=read_settings(), progress=counter())
     say_report(report, output_format, strict=True)
 
 
 @corpora.command()
 @click.argument("name")
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@options.yes
 def delete(name: str, yes: bool) -> None:
     """Delete a corpus. A job that is using it goes on."""
     if not yes:
@@ -95,23 +94,11 @@ def _corpora() -> Corpora:
     return Corpora(settings.home, settings)
 
 
-def _counter() -> Callable[[int, int], None]:
-    steps: Iterator[int] = iter(())
-
-    def step(done: int, total: int) -> None:
-        nonlocal steps
-        if done == 1:
-            steps = progress(range(total - 1), total)
-        next(steps, None)
-
-    return step
-
-
 def say_report(report: ImportReport, output_format: str, *, strict: bool) -> None:
     from pianoprint.corpus.report import Holding
 
     if output_format == "json":
-        say_json(report.model_dump(mode="json"))
+        say_json(report)
     else:
         if report.family != "charts":
             say_records(Holding, report.performers, output_format)

@@ -63,7 +63,10 @@ def evaluate(
     for sentence in (scope(evaluation), *omissions(evaluation)):
         (say if output_format == "table" else remark)(sentence)
     try:
-        {"table": _table, "json": _json, "csv": _csv}[output_format](evaluation)
+        if output_format == "json":
+            say_json(evaluation.model_dump())
+        else:
+            (_table if output_format == "table" else _csv)(evaluation)
     finally:  # `| head` closes the pipe, and the page is still wanted
         if report:
             from pianoprint.reports.evaluation import evaluation_page
@@ -83,10 +86,6 @@ def _table(evaluation: Evaluation) -> None:
         say_table([section.header, *section.rows], words=section.words, indent="  ")
         if name == "unscored" and evaluation.strangers.performers:
             say(f"  Unknown to the model: {'; '.join(evaluation.strangers.performers)}")
-
-
-def _json(evaluation: Evaluation) -> None:
-    say_json(evaluation.model_dump())
 
 
 def _csv(evaluation: Evaluation) -> None:

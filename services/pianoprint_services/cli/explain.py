@@ -23,8 +23,8 @@ SHOWN_TIMES = 4
 @click.option("--performer", metavar="NAME", help="Whom to explain.  [default: the first ranked]")
 @options.model
 @options.candidates
-@click.option("--start", callback=options.seconds, metavar="TIME", help="Hear from here: seconds, or m:ss.")
-@click.option("--end", callback=options.seconds, metavar="TIME", help="Hear up to here.")
+@options.start
+@options.end
 @options.output_format
 def explain(
     path: str,
@@ -36,9 +36,8 @@ def explain(
     output_format: str,
 ) -> None:
     """Say what in one MIDI file speaks for and against a pianist."""
-    if end is not None and end <= (start or 0):
-        raise click.UsageError(f"--end, {end:g} s, must come after --start, {start or 0:g} s.")
-    from pianoprint.explanation.explain import explain
+    options.check_span(start, end)
+    from pianoprint.library.recording import explain
 
     try:
         answer = explain(path, performer=performer, model=model, candidates=candidates, start=start, end=end)

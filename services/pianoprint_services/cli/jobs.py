@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from pianoprint_services.cli import options
-from pianoprint_services.cli.output import plain, remark, say, say_json, say_table, start_csv
+from pianoprint_services.cli.output import plain, remark, say, say_csv, say_json, say_table
+from pianoprint_services.cli.records import say_records
 
 if TYPE_CHECKING:
     from pianoprint.archive.database.connection import Database
@@ -27,7 +29,7 @@ def jobs() -> None:
 
 @jobs.command("list")
 @click.option("--state", type=STATES, help="Only jobs in this state.")
-@click.option("--limit", type=click.IntRange(1, 10**6), default=100, show_default=True, help="How many.")
+@options.limit
 @options.output_format
 def list_jobs(state: State | None, limit: int, output_format: str) -> None:
     """List the jobs, newest first, as `pianoprint jobs` does."""
@@ -41,7 +43,7 @@ def show(job: str, output_format: str) -> None:
     """Show one job. The JSON has its curves too."""
     found = open_records()[0].get(job)
     if output_format == "json":
-        say_json(found.model_dump(mode="json"))
+        say_json(found)
     elif output_format == "csv":
         say_jobs([found], output_format)
     else:
@@ -75,14 +77,13 @@ def resume(job: str, output_format: str) -> None:
 def log(job: str, output_format: str) -> None:
     """Print a job's log."""
     lines = open_records()[0].log(job)
-    write = start_csv(("number", "time", "text")) if output_format == "csv" else None
-    for line in lines:
-        fields: dict[str, Any] = {**line._asdict(), "time": line.time.isoformat()}
-        if write:
-            write(fields.values())
-        elif output_format == "json":
-            say_json(fields)
-        else:
+    fields = [{**line._asdict(), "time": line.time.isoformat()} for line in lines]
+    if output_format == "csv":
+        say_csv(("number", "time", "text"), (each.values() for each in fields))
+    elif output_format == "json":
+        say_json(*fields)
+    else:
+        for line in lines:
             say(str(line))
 
 
@@ -91,8 +92,6 @@ def log(job: str, output_format: str) -> None:
 @options.output_format
 def cancel(job: str, output_format: str) -> None:
     """Cancel a job, and wait until its work has stopped."""
-    import time
-
     from pianoprint_workers.queue.folders import tidy
 
     records, database, settings = open_records()
@@ -105,7 +104,7 @@ def cancel(job: str, output_format: str) -> None:
 
 @jobs.command()
 @click.argument("job")
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@options.yes
 def delete(job: str, yes: bool) -> None:
     """Delete an ended job with its log, uploads and results. A model that it published stays."""
     from pianoprint_workers.queue.deletion import delete_job
@@ -122,12 +121,11 @@ def delete(job: str, yes: bool) -> None:
 
 
 @jobs.command()
-@click.option("--limit", type=click.IntRange(1, 10**6), default=100, show_default=True, help="How many.")
+@options.limit
 @options.output_format
 def deletions(limit: int, output_format: str) -> None:
     """List who deleted which job or upload, newest first."""
     from pianoprint.archive.jobs.job import Deletion
-    from pianoprint_services.cli.records import say_records
 
     say_records(Deletion, open_records()[0].deletions(limit=limit), output_format)
 
@@ -157,12 +155,9 @@ def say_jobs(found: Sequence[Job], output_format: str) -> None:
     from pianoprint.archive.jobs.job import JobSummary
 
     if output_format == "json":
-        for job in found:
-            say_json(job.model_dump(mode="json", exclude={"curves"}))
+        say_json(*(job.model_dump(mode="json", exclude={"curves"}) for job in found))
     elif output_format == "csv":
-        write = start_csv(list(JobSummary.model_fields))
-        for job in found:
-            write(_cells(job).values())
+        say_csv(list(JobSummary.model_fields), (_cells(job).values() for job in found))
     elif found:
         header = ("id", "kind", "name", "state", "progress", "submitted", "")
         say_table([header, *map(_row, found)], words=len(header))
@@ -178,11 +173,6 @@ def _row(job: Job) -> tuple[str, ...]:
 
 
 def _cells(job: Job) -> dict[str, str | float]:
-    return {
-        field: json.dumps(value, ensure_ascii=False)
-        if isinstance(value, dict)
-        else ""
-        if value is None
-        else value
-        for field, value in job.model_dump(mode="json", exclude={"curves"}).items()
-    }
+    fields = job.model_dump(mode="json", exclude={"curves"})
+    nested = {field: json.dumps(v, ensure_ascii=False) for field, v in fields.items() if isinstance(v, dict)}
+    return {field: "" if value is None else value for field, value in (fields | nested).items()}

@@ -63,8 +63,7 @@ def list_keys(output_format: str) -> None:
 
     found = _keys().list()
     if output_format == "json":
-        for key in found:
-            say_json(key.model_dump(mode="json"))
+        say_json(*found)
     else:
         flat = create_model("Flat", __base__=Key, scopes=(str, ...))
         rows = [flat.model_validate(dict(key, scopes=" ".join(key.scopes))) for key in found]
@@ -104,7 +103,7 @@ def owner(link: str | None, renew: bool) -> None:
 
 
 @keys.command()
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@options.yes
 def reset(yes: bool) -> None:
     """Forget every key that was added. The owner's stays."""
     if not yes:

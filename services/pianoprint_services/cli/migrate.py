@@ -1,13 +1,13 @@
 """pianoprint migrate"""
 
+from contextlib import closing
+
 import click
 
 
 @click.command()
 def migrate() -> None:
     """Create the database's tables, or bring them up to date."""
-    from contextlib import closing
-
     from pianoprint.archive.database.connection import Database
     from pianoprint.archive.database.schema import REVISION
     from pianoprint.settings import read_settings

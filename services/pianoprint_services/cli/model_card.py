@@ -24,16 +24,10 @@ def say_card(card: ModelCard) -> None:
     _say_paragraphs("Limits", card.limits)
     _say_paragraphs("Licence and credits", [card.licence, *card.credits])
     contexts = sorted({context for performer in card.performers for context in performer.contexts})
-    performers = [
-        (
-            p.name,
-            *(
-                f"{n:,.0f}"
-                for n in (p.recordings, p.albums, p.minutes, *(p.contexts.get(c, 0) for c in contexts))
-            ),
-        )
-        for p in card.performers
-    ]
+    performers = []
+    for p in card.performers:
+        counts = (p.recordings, p.albums, p.minutes, *(p.contexts.get(context, 0) for context in contexts))
+        performers.append((p.name, *(f"{count:,.0f}" for count in counts)))
     if performers:
         say()
         say_table([("Performers", "recordings", "albums", "minutes", *contexts), *_indented(performers)])

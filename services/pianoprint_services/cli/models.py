@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ import click
 
 from pianoprint_services.cli import options
 from pianoprint_services.cli.model_card import flatten, say_card
-from pianoprint_services.cli.output import plain, say, say_json, say_table, start_csv
+from pianoprint_services.cli.output import plain, say, say_csv, say_json, say_table
 from pianoprint_services.cli.records import say_records
 
 if TYPE_CHECKING:
@@ -37,11 +38,9 @@ def show(name: str, output_format: str) -> None:
     """Show a model's card: its figures, limits, performers and origin."""
     card = _registry().card(name)
     if output_format == "json":
-        say_json(card.model_dump(mode="json"))
+        say_json(card)
     elif output_format == "csv":
-        write = start_csv(("field", "value"))
-        for row in flatten(card.model_dump(mode="json")):
-            write(row)
+        say_csv(("field", "value"), flatten(card.model_dump(mode="json")))
     else:
         say_card(card)
 
@@ -85,8 +84,6 @@ def rollback(name: str) -> None:
 @click.option("--version", metavar="VERSION", help="[default: the current one]")
 def export(name: str, file: Path | None, version: str | None) -> None:
     """Save a model as a new zip, by default NAME-VERSION.zip."""
-    import io
-
     from pianoprint.io import disk
 
     if file and (file.exists() or not file.parent.is_dir()):
@@ -114,7 +111,7 @@ def import_model(file: Path, name: str) -> None:
 @models.command()
 @click.argument("name")
 @click.argument("version", required=False)
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@options.yes
 def delete(name: str, version: str | None, yes: bool) -> None:
     """Delete one version of a model, or all of them."""
     what = "every version" if version is None else f"version {version}"

@@ -7,7 +7,7 @@ import click
 from pianoprint.errors import InputError
 
 
-def seconds(context: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
+def _seconds(context: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
     if value is None:
         return None
     from pianoprint.io.tables import parse_seconds
@@ -36,6 +36,19 @@ output_format = click.option(
     show_default=True,
     help="json prints one object a line.",
 )
+
+
+start = click.option("--start", callback=_seconds, metavar="TIME", help="Hear from here: seconds, or m:ss.")
+end = click.option("--end", callback=_seconds, metavar="TIME", help="Hear up to here.")
+limit = click.option(
+    "--limit", type=click.IntRange(1, 10**6), default=100, show_default=True, help="How many."
+)
+yes = click.option("--yes", is_flag=True, help="Do not ask first.")
+
+
+def check_span(start: float | None, end: float | None) -> None:
+    if end is not None and end <= (start or 0):
+        raise click.UsageError(f"--end, {end:g} s, must come after --start, {start or 0:g} s.")
 
 
 def listing(declared: Callable[[], None]) -> click.Group:

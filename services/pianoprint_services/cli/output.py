@@ -6,10 +6,13 @@ import json
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pianoprint.io.terminal import plain as plain
 from pianoprint.io.terminal import plain_lines
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 Cells = Iterable[str | float | None]
 
@@ -34,8 +37,16 @@ def remark(line: str) -> None:
     sys.stderr.write(plain(line) + "\n")
 
 
-def say_json(value: Mapping[str, Any]) -> None:
-    sys.stdout.write(json.dumps(value) + "\n")
+def say_json(*values: "Mapping[str, Any] | BaseModel") -> None:
+    for value in values:
+        fields = value if isinstance(value, Mapping) else value.model_dump(mode="json")
+        sys.stdout.write(json.dumps(fields) + "\n")
+
+
+def say_csv(header: Sequence[str], rows: Iterable[Cells]) -> None:
+    write = start_csv(header)
+    for row in rows:
+        write(row)
 
 
 def start_csv(header: Sequence[str]) -> Callable[[Cells], None]:

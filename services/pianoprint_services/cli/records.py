@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from pianoprint_services.cli.output import say_json, say_table, start_csv
+from pianoprint_services.cli.output import say_csv, say_json, say_table
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -19,17 +19,12 @@ def say_records(
     """The `nested` fields fit in no cell, so only JSON has them."""
     header = [field for field in kind.model_fields if field not in nested]
     if output_format == "json":
-        for record in records:
-            say_json(record.model_dump(mode="json"))
+        say_json(*records)
     elif output_format == "csv":
-        write = start_csv(header)
-        for record in records:
-            write(record.model_dump(mode="json", exclude=set(nested)).values())
+        say_csv(header, (record.model_dump(mode="json", exclude=set(nested)).values() for record in records))
     else:
-        say_table(
-            [header, *([_cell(getattr(record, field)) for field in header] for record in records)],
-            words=len(header),
-        )
+        rows = ([_cell(getattr(record, field)) for field in header] for record in records)
+        say_table([header, *rows], words=len(header))
 
 
 def _cell(value: object) -> str:

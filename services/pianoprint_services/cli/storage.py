@@ -4,6 +4,7 @@ import click
 
 from pianoprint_services.cli import options
 from pianoprint_services.cli.output import say, say_table
+from pianoprint_services.cli.records import say_records
 
 
 @click.command()
@@ -12,7 +13,6 @@ def storage(output_format: str) -> None:
     """Show how much is stored, and the quota."""
     from pianoprint.settings import read_settings
     from pianoprint.store.quota import Use, measure
-    from pianoprint_services.cli.records import say_records
 
     settings = read_settings()
     use = measure(settings)

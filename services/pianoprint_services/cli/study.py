@@ -72,12 +72,11 @@ def study(corpus: str, out: Path, **given: Any) -> None:
     ):
         raise InputError(f'"{out / taken[0]}" exists, and no study made it. Choose another folder for --out.')
 
-    from pianoprint_workers.study.run import conduct
+    from pianoprint_workers.study.run import run_study
 
-    with _remarking():
-        contents = conduct(
-            Run(Path(corpus).expanduser(), out / CHECKPOINTS, settings, _Progress()), options, out
-        )
+    run = Run(Path(corpus).expanduser(), out / CHECKPOINTS, settings, _Progress())
+    with _showing_log():
+        contents = run_study(run, options, out)
     say(str(out / REPORT))
     # Of a whole study, the parts that suit the corpus are enough; a part that was asked for by name must run.
     skipped = [outcome.part for outcome in contents.parts if outcome.skipped]
@@ -101,7 +100,7 @@ class _Remarks(logging.Handler):
 
 
 @contextmanager
-def _remarking() -> Iterator[None]:
+def _showing_log() -> Iterator[None]:
     """Show what a job would log, such as the files that could not be read."""
     logger, handler = logging.getLogger("pianoprint_workers"), _Remarks()
     logger.setLevel(logging.INFO)

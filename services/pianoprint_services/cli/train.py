@@ -1,4 +1,4 @@
-"""pianoprint train and pianoprint recipes"""
+"""pianoprint train, pianoprint enrol and pianoprint recipes"""
 
 from __future__ import annotations
 
@@ -58,12 +58,26 @@ def train(
     For --recipe charts it is a playlist, or a folder or zip of charts.
     For --recipe continuo it has Scores/ beside Performances/<player>/, or is a CSV of takes.
     """
-    run_training(
-        corpus, name, recipe, given | ({} if seed is None else {"seed": seed}), queue, detach, output_format
-    )
+    seeded = given if seed is None else given | {"seed": seed}
+    _run_training(corpus, name, recipe, seeded, queue, detach, output_format)
 
 
-def run_training(
+@click.command()
+@click.argument("corpus")
+@model_name
+@click.option("--base", default="default", show_default=True, metavar="MODEL", help="The model to add to.")
+@seed
+@detach
+@options.output_format
+def enrol(corpus: str, name: str, base: str, seed: int | None, detach: bool, output_format: str) -> None:
+    """Publish a model that knows another's performers and yours.
+
+    CORPUS is what `pianoprint train` takes, with three or more recordings of each new performer.
+    """
+    _run_training(corpus, name, "enrol", {"base": base, "seed": seed}, None, detach, output_format)
+
+
+def _run_training(
     corpus: str,
     name: str,
     recipe: str | None,
@@ -111,7 +125,7 @@ def recipes(output_format: str) -> None:
         if write:
             write(map((recipe.model_dump() | {"options": " ".join(row[0] for row in rows)}).get, header))
         elif output_format == "json":
-            say_json(recipe.model_dump(mode="json"))
+            say_json(recipe)
         else:
             marks = " (the default)" * recipe.default + " (needs torch)" * recipe.needs_torch
             say(f"{recipe.name}{marks}: {recipe.description}")

@@ -64,7 +64,7 @@ def remove(webhook: str) -> None:
 @webhooks.command()
 @click.argument("webhook", required=False)
 @click.option("--state", type=STATES, help="Only deliveries in this state.")
-@click.option("--limit", type=click.IntRange(1, 10**6), default=100, show_default=True, help="How many.")
+@options.limit
 @options.output_format
 def deliveries(webhook: str | None, state: DeliveryState | None, limit: int, output_format: str) -> None:
     """List what was sent or is owed, newest first: to one webhook, or to all."""

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from pianoprint.attribution.answer import Attribution
 from pianoprint.catalogue.credit import credits, timestamp
 from pianoprint.catalogue.item import Item, Listed
+from pianoprint.catalogue.linked_art import record, write_linked_art
+from pianoprint.catalogue.spreadsheet import write_csv
 from pianoprint.errors import InputError
 
 
@@ -42,20 +44,16 @@ def export(
         return (json.dumps(_line(item)).encode() + b"\n" for item in items if item.file is not None)
     rows = credits(items, header=header, uris=uris, batch=batch)
     if format == "csv":
-        from pianoprint.catalogue.spreadsheet import write_csv
-
         return write_csv(rows, header=header, places=places)
     recordings = (row for row in rows if row.item.file is not None or row.item.decision)
     if format == "marcxml":
-        from pianoprint.catalogue.marc import write_marc
+        from pianoprint.catalogue.marc import write_marc  # late: pymarc is slow to import
 
         return write_marc(recordings)
     if format == "pbcore":
-        from pianoprint.catalogue.pbcore import write_pbcore
+        from pianoprint.catalogue.pbcore import write_pbcore  # late: so is xml.sax
 
         return write_pbcore(recordings, title=title)
-    from pianoprint.catalogue.linked_art import write_linked_art
-
     return write_linked_art(recordings)
 
 
@@ -68,8 +66,6 @@ def export_one(
     now = datetime.now(UTC)
     item = Item(number=1, status="attributed", file=file, listed=row, attribution=answer, attributed=now)
     if format == "linked-art":
-        from pianoprint.catalogue.linked_art import record
-
         return record(next(credits([item], header=header, uris=uris))) + b"\n"
     return b"".join(export([item], format, header=header, uris=uris, places=len(answer.ranking)))
 
