@@ -26,6 +26,7 @@ from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import read_recording
 
 TOLERANCE = 0.02  # seconds
+NOTE_FIELDS = [("onset_sec", "f4"), ("duration_sec", "f4"), ("pitch", "i4"), ("velocity", "i4"), ("id", "U9")]
 Onsets = NDArray[np.float64]
 
 
@@ -61,22 +62,8 @@ def dual_dtw(*, whole_score: bool) -> Callable[[Case], tuple[Onsets, float]]:
         if not whole_score:
             written = written[np.isin(written["id"], case.bass.ids)]
         notes = case.performance
-        played = np.rec.fromarrays(
-            (
-                notes.onset,
-                notes.offset - notes.onset,
-                notes.pitch,
-                notes.velocity,
-                np.arange(len(notes)).astype(str),
-            ),
-            dtype=[
-                ("onset_sec", "f4"),
-                ("duration_sec", "f4"),
-                ("pitch", "i4"),
-                ("velocity", "i4"),
-                ("id", "U9"),
-            ],
-        )
+        columns = (notes.onset, notes.offset - notes.onset, notes.pitch, notes.velocity)
+        played = np.rec.fromarrays((*columns, np.arange(len(notes)).astype(str)), dtype=NOTE_FIELDS)
         start = time.process_time()
         pairs = matcher(written, np.asarray(played))
         seconds = time.process_time() - start

@@ -10,6 +10,7 @@ from statistics import median
 import numpy as np
 
 import pianoprint  # noqa: F401  (turns off the telemetry of ONNX Runtime)
+from benchmarks.costs import resident_bytes
 from benchmarks.recordings import sample
 from benchmarks.resnet import CLIP_SECONDS, ROLL, ResNet50
 from benchmarks.serving import Reply, Server, running_server
@@ -72,7 +73,7 @@ def main() -> None:
     with running_server() as server:
         start_up = time.perf_counter() - began
         timings = time_requests(server, [path.read_bytes() for path in paths])
-        memory = server.resident_bytes()
+        memory = resident_bytes(server.pid)
     network = ResNet50()
     time_network(network, 2)  # warm-up
     baselines = [time_network(network, timing.clips) for timing in timings]

@@ -7,7 +7,6 @@ python -m benchmarks.batch speed 1000 10000
 import argparse
 import csv
 import io
-import itertools
 import random
 import time
 from collections import Counter
@@ -17,11 +16,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
-import httpx
 import psutil
 
-from benchmarks.recordings import DATA
-from benchmarks.serving import running_server
+from benchmarks.recordings import DATA, listed_recordings
+from benchmarks.serving import follow, running_server
 from pianoprint.archive.batches.audit import audit
 from pianoprint.io.files import Source
 from pianoprint.library.collection import Collection
@@ -34,15 +32,8 @@ SWAPPED, SEEDS = 0.05, 20
 MIB = 2**20
 
 
-def recordings() -> list[dict[str, str]]:
-    if not DATA.is_dir():
-        raise SystemExit("This benchmark needs ../shared/data.")
-    with (DATA / "recordings.csv").open(encoding="utf-8", newline="") as table:
-        return list(csv.DictReader(table))
-
-
 def measure_audit() -> None:
-    rows = [row for row in recordings() if row["split"] == "validation"]
+    rows = [row for row in listed_recordings() if row["split"] == "validation"]
     spans = ([float(row[edge]) if row[edge] else None for edge in ("start_sec", "end_sec")] for row in rows)
     sources = [Source(DATA / row["path"], start=a, end=b) for row, (a, b) in zip(rows, spans, strict=True)]
     with TemporaryDirectory() as home:
@@ -53,10 +44,10 @@ def measure_audit() -> None:
     count = round(SWAPPED * len(rows))
     found, alarms, on_top, wrong = [], [], [], Counter[str]()
     for seed in range(SEEDS):
-        chance, audits = random.Random(seed), list(honest)
-        swapped = set(chance.sample(range(len(rows)), count))
+        rng, audits = random.Random(seed), list(honest)
+        swapped = set(rng.sample(range(len(rows)), count))
         for n in sorted(swapped):
-            label = chance.choice([other for other in truth if other != truth[n]])
+            label = rng.choice([other for other in truth if other != truth[n]])
             audits[n] = audit(label, answers[n], performers)
             wrong[audits[n][0].finding] += 1
         doubted = {n for n, (result, _) in enumerate(audits) if result.finding == "doubts"}
@@ -83,7 +74,7 @@ def archive_of(count: int) -> Iterator[tuple[str, bytes]]:
 
     That is too slow to be the same performance, so every file is new work for the search for copies.
     """
-    rows = recordings()
+    rows = listed_recordings()
     random.Random(0).shuffle(rows)
     writer = csv.writer(catalogue := io.StringIO())
     writer.writerow(("file", "performer"))
@@ -109,32 +100,18 @@ def measure_speed(count: int) -> None:
         with ZipFile(path := Path(folder) / "archive.zip", "w") as archive:
             for name, data in archive_of(count):
                 archive.writestr(name, data)
-        with (
-            running_server() as server,
-            httpx.Client(
-                base_url=f"http://127.0.0.1:{server.port}",
-                headers=server.headers,
-                timeout=600,
-                trust_env=False,
-            ) as http,
-            path.open("rb") as file,
-        ):
+        with running_server() as server, server.client() as http, path.open("rb") as file:
             began = time.perf_counter()
-            job = http.post("/v1/batches", content=file).raise_for_status().json()
+            sent = http.post("batches", content=file)
             submitted, attributed, peak = time.perf_counter() - began, 0.0, 0
-            looks = itertools.count(1)
-            while not job["ended"]:
-                time.sleep(0.25)
-                if next(looks) % 8 == 0:  # seldom, since each reading walks every page
-                    with suppress(psutil.NoSuchProcess):
-                        peak = max(peak, proportional_bytes(server.pid))
-                job = http.get(f"/v1/jobs/{job['id']}").json()
+            for look, job in enumerate(follow(http, sent, pause=0.25), 1):
                 if job["stage"] == "Attributing":
                     attributed = time.perf_counter() - began
+                if look % 8 == 0:  # seldom, since each reading walks every page
+                    with suppress(psutil.NoSuchProcess):
+                        peak = max(peak, proportional_bytes(server.pid))
             seconds = time.perf_counter() - began
-            if job["state"] != "succeeded":
-                raise SystemExit(f"The batch {job['state']}: {job['error']}")
-            counts = http.get(f"/v1/batches/{job['id']}").json()["counts"]
+            counts = http.get(f"batches/{sent.json()['id']}").json()["counts"]
     print(
         f"{count:,} files: {counts['attributed'] / seconds:.1f} a second, {seconds:.1f} s in all "
         f"({submitted:.1f} s to submit, {seconds - attributed:.1f} s to find {counts['same']} copies); "

@@ -54,7 +54,7 @@ def export_rows(rows: int, _: Path, format: str) -> Work:
 
 
 def add_to_marc(rows: int, path: Path) -> Work:
-    from pianoprint.catalogue.marc_adding import add_to_records
+    from pianoprint.catalogue.marc_adding import add_to_records  # late, or every row would hold pymarc
 
     items = _items(rows)
 

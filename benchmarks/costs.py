@@ -10,7 +10,7 @@ from typing import NamedTuple
 import psutil
 
 ROUNDS, ENOUGH_SECONDS = 5, 0.5
-SAMPLE_SECONDS, SAMPLES_A_CENSUS = 0.02, 10
+SAMPLE_SECONDS, SAMPLES_A_LISTING = 0.02, 10
 
 
 class Cost(NamedTuple):
@@ -29,7 +29,7 @@ def cost(pid: int, work: Callable[[], object], *, rounds: int = 1) -> Cost:
             last = done.wait(SAMPLE_SECONDS)
             with suppress(psutil.NoSuchProcess):
                 # Finding the children takes milliseconds, which the work would have to share.
-                if last or len(samples) % SAMPLES_A_CENSUS == 0:
+                if last or len(samples) % SAMPLES_A_LISTING == 0:
                     family = [root, *root.children(recursive=True)]
             samples.append(sum(map(_resident, family)))
             if last:
@@ -45,6 +45,12 @@ def cost(pid: int, work: Callable[[], object], *, rounds: int = 1) -> Cost:
         done.set()
         watcher.join()
     return Cost(median(times), max(samples))
+
+
+def resident_bytes(pid: int) -> int:
+    """Of a process and its children together."""
+    root = psutil.Process(pid)
+    return sum(map(_resident, (root, *root.children(recursive=True))))
 
 
 def _resident(process: psutil.Process) -> int:

@@ -33,7 +33,7 @@ class Deletions:
     against: float
 
 
-def deletions(recording: Recording, model: PerformerModel, chance: np.random.Generator) -> Deletions:
+def deletions(recording: Recording, model: PerformerModel, rng: np.random.Generator) -> Deletions:
     answer, notes = explain_recording(recording, model), recording.struck
     weigher = Weigher.of(model, notes)
     contest = Contest.among(model.performers.index(answer.performer), len(model.performers))
@@ -48,7 +48,7 @@ def deletions(recording: Recording, model: PerformerModel, chance: np.random.Gen
 
     # The same stretches, with as many notes in each, moved round the recording by a random amount.
     named = inside(answer.passages_for)
-    random = np.mean([fall(np.roll(named, shift)) for shift in chance.integers(len(notes), size=DRAWS)])
+    random = np.mean([fall(np.roll(named, shift)) for shift in rng.integers(len(notes), size=DRAWS)])
     against = fall(inside(answer.passages_against))
     return Deletions(answer.lead, float(named.mean()), fall(named), float(random), against)
 
@@ -70,11 +70,11 @@ def main() -> None:
     parser.add_argument("--model", default="default")
     arguments = parser.parse_args()
     files = [path.read_bytes() for path in arguments.paths or sample(arguments.recordings)]
-    model, chance = Registry(read_settings().home).load(arguments.model), np.random.default_rng(0)
+    model, rng = Registry(read_settings().home).load(arguments.model), np.random.default_rng(0)
 
     calls = (pianoprint.attribute, pianoprint.explain)
     costs = np.array([[core_seconds(call, midi, arguments.model) for call in calls] for midi in files])
-    tried = [deletions(read_recording(midi), model, chance) for midi in files]
+    tried = [deletions(read_recording(midi), model, rng) for midi in files]
     lead, share, named, random, against = np.array([list(vars(each).values()) for each in tried]).T
     ratios = costs[:, 1] / costs[:, 0]
     print(f"{len(files)} recordings, model {model.name}@{model.version}")

@@ -14,6 +14,7 @@ import psutil
 from benchmarks.faults_jobs import Ledger
 from benchmarks.load_clients import NO_ANSWER, Clients, statuses
 from benchmarks.load_mix import Mix
+from benchmarks.serving import client
 from deploy.local.cluster import QUEUES, Cluster
 from deploy.local.processes import Postgres, Process
 from pianoprint.settings import SERVICES
@@ -28,18 +29,10 @@ CHART = "Title: Take {}\n| Dm7 | G7 | Cmaj7 | A7 |\n| Dm7 | G7 | C6 | C6 |\n"
 def run_faults(cluster: Cluster, key: str, mix: Mix, victims: Sequence[str]) -> Iterator[str]:
     """Print a row for each victim, and yield each check that fails."""
     with ExitStack() as stack:
-        headers = {"Authorization": f"Bearer {key}"}
-        gateways = [
-            stack.enter_context(
-                httpx.Client(base_url=url, headers=headers, timeout=PATIENCE, trust_env=False)
-            )
-            for url in cluster.urls
-        ]
+        gateways = [stack.enter_context(client(url, key, timeout=PATIENCE)) for url in cluster.urls]
         ledger = Ledger(gateways, mix)
-        print(
-            "| killed | ready again after s | all service back after s | statuses meanwhile "
-            "|\n|---|---|---|---|"
-        )
+        print("| killed | ready again after s | all service back after s | statuses meanwhile |")
+        print("|---|---|---|---|")
         with Clients([gateway.port for gateway in cluster.gateways], key, mix) as clients:
             time.sleep(CALM)
             for name in victims:

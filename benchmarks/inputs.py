@@ -10,8 +10,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from benchmarks import batch
-from benchmarks.recordings import DATA
+from benchmarks.recordings import DATA, listed_recordings
 from pianoprint.performance.midi import read_midi
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.writing import write_midi
@@ -36,7 +35,7 @@ class Input:
 
 
 def _real(seed: int) -> list[dict[str, str]]:
-    rows = list({row["path"]: row for row in batch.recordings()}.values()) if DATA.is_dir() else []
+    rows = list({row["path"]: row for row in listed_recordings()}.values()) if DATA.is_dir() else []
     return random.Random(seed).sample(rows, len(rows))
 
 
@@ -95,14 +94,14 @@ def corpus(path: Path, recordings: int, seed: int) -> None:
 
 def book(path: Path, charts: int, seed: int) -> None:
     """Typed charts of 32 bars."""
-    chance = random.Random(seed)
+    rng = random.Random(seed)
 
     def bar() -> str:
-        return " ".join(chance.choice(ROOTS) + chance.choice(QUALITIES) for _ in range(chance.randint(1, 2)))
+        return " ".join(rng.choice(ROOTS) + rng.choice(QUALITIES) for _ in range(rng.randint(1, 2)))
 
     def chart(n: int) -> str:
         first, bridge = (" | ".join(bar() for _ in range(8)) for _ in range(2))
-        facts = f"Title: Tune {n}\nComposer: Writer {n % 4}\nYear: {chance.randint(1920, 1980)}"
+        facts = f"Title: Tune {n}\nComposer: Writer {n % 4}\nYear: {rng.randint(1920, 1980)}"
         return f"{facts}\n[A]\n|: {first} :|\n[B]\n| {bridge} |\n[A]\n| {first} |\n"
 
     path.write_text("\n".join(map(chart, range(charts))), encoding="utf-8")
@@ -115,7 +114,7 @@ def take(path: Path, bass_notes: int, seed: int) -> None:
     path.write_bytes(write_midi(players.play(bass, 0, seed).performance))
 
 
-def lessons(path: Path, takes: int, seed: int) -> None:
+def continuo_corpus(path: Path, takes: int, seed: int) -> None:
     """Continuo takes of two pieces by four players, in the ACoRD layout."""
     played = players.generate(takes=takes // 8, notes=48, seed=seed).takes
     scores = {f"Scores/{each.piece}.musicxml": players.musicxml(each.take.bass) for each in played}
@@ -143,5 +142,5 @@ ARCHIVE = Input("files", ".zip", archive)
 CORPUS = Input("recordings", ".zip", corpus)
 BOOK = Input("charts", ".txt", book)
 TAKE = Input("bass notes", ".mid", take)
-LESSONS = Input("takes", ".zip", lessons)
+TAKES = Input("takes", ".zip", continuo_corpus)
 RECORDS = Input("rows", ".xml", records)

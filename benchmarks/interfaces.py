@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -22,7 +23,7 @@ from typing import Any, ClassVar, Protocol
 import httpx
 
 from benchmarks.costs import ROUNDS, Cost, cost
-from benchmarks.serving import Server, running_server
+from benchmarks.serving import Server, follow, running_server
 
 PIANOPRINT = str(Path(sys.executable).with_name("pianoprint"))
 Sized = list[tuple[int, Path]]
@@ -42,10 +43,7 @@ class Bench(ExitStack):
 
     @cached_property
     def http(self) -> httpx.Client:
-        address = f"http://127.0.0.1:{self.server.port}/v1/"
-        return self.enter_context(
-            httpx.Client(base_url=address, headers=self.server.headers, timeout=600, trust_env=False)
-        )
+        return self.enter_context(self.server.client())
 
     def send(self, method: str, target: str, **body: Any) -> httpx.Response:
         if (response := self.http.request(method, target, **body)).is_error:
@@ -112,13 +110,9 @@ class Job:
             body = {"json": {"corpus": path.stem, **self.asked}}
 
         def run() -> None:
-            job = bench.send("POST", self.route, **body).json()
-            while not job["ended"]:
-                time.sleep(0.1)
-                job = bench.send("GET", f"jobs/{job['id']}").json()
-            if job["state"] != "succeeded":
-                raise RuntimeError(f"The job at {self.route} {job['state']}: {job['error']}")
-            bench.jobs[size] = job["id"]
+            submitted = bench.send("POST", self.route, **body)
+            deque(follow(bench.http, submitted, pause=0.1), 0)
+            bench.jobs[size] = submitted.json()["id"]
 
         return cost(bench.server.pid, run)
 

@@ -120,11 +120,11 @@ class Clients:
         self._finished = True
 
     async def _client(self, turn: int) -> None:
-        dice = random.Random(turn)
+        rng = random.Random(turn)
         connections = [_Connection(port, self._key) for port in self._ports]
         while not self._stopping.is_set():
             turn += 1
-            outcome = await self._ask(connections[turn % len(connections)], self._mix.draw(dice))
+            outcome = await self._ask(connections[turn % len(connections)], self._mix.draw(rng))
             self.outcomes.append(outcome)
             if outcome.unavailable:
                 await asyncio.sleep(PAUSE)

@@ -125,6 +125,6 @@ class Mix:
             f"{max(notes):,} notes (mean {sum(notes) // len(notes):,}), and one of {len(large) // 1024} KiB"
         )
 
-    def draw(self, dice: random.Random) -> Case:
-        [kind] = dice.choices(list(SHARES), list(SHARES.values()))
-        return dice.choice(self.cases[kind])
+    def draw(self, rng: random.Random) -> Case:
+        [kind] = rng.choices(list(SHARES), list(SHARES.values()))
+        return rng.choice(self.cases[kind])

@@ -7,13 +7,14 @@ import sys
 import tempfile
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 import httpx
-import psutil
 
+from benchmarks.costs import resident_bytes
+from benchmarks.serving import client, follow
 from deploy.local.cluster import Cluster
 
 NOTES = 950_000
@@ -31,22 +32,13 @@ def near_the_limit() -> bytes:
     return b"MThd\0\0\0\6\0\0\0\1\0\x60MTrk" + len(track).to_bytes(4, "big") + track
 
 
-def resident(pid: int) -> int:
-    """Of a process and its children together."""
-    total, parent = 0, psutil.Process(pid)
-    for process in (parent, *parent.children(recursive=True)):
-        with suppress(psutil.NoSuchProcess):
-            total += process.memory_info().rss
-    return total
-
-
 def report(step: str, cluster: Cluster, work: Callable[[], object]) -> None:
     peaks, done = dict.fromkeys(cluster.components, 0), threading.Event()
 
     def watch() -> None:
         while not done.wait(0.1):
             for name, component in cluster.components.items():
-                peaks[name] = max(peaks[name], resident(component.process.pid))
+                peaks[name] = max(peaks[name], resident_bytes(component.process.pid))
 
     (watcher := threading.Thread(target=watch, daemon=True)).start()
     work()
@@ -59,12 +51,7 @@ def main(corpus: bytes) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         Cluster(Path(folder)) as cluster,
-        httpx.Client(
-            base_url=f"{cluster.urls[0]}/v1",
-            headers={"Authorization": f"Bearer {cluster.key}"},
-            timeout=600,
-            trust_env=False,
-        ) as http,
+        client(f"{cluster.urls[0]}/v1", cluster.key) as http,
     ):
 
         def largest(*routes: str) -> None:
@@ -72,11 +59,7 @@ def main(corpus: bytes) -> None:
                 http.post(route, content=near_the_limit()).raise_for_status()
 
         def finish(submitted: httpx.Response) -> None:
-            url = f"jobs/{submitted.raise_for_status().json()['id']}"
-            while not (job := http.get(url).json())["ended"]:
-                time.sleep(0.5)
-            if job["state"] != "succeeded":
-                sys.exit(job["error"])
+            deque(follow(http, submitted, pause=0.5), 0)
 
         def train() -> None:
             http.put("corpora/mine", content=corpus).raise_for_status()

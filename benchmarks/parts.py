@@ -6,7 +6,7 @@ The rows of a part run in order, so one may use a job or a model that an earlier
 from typing import NamedTuple
 
 from benchmarks import calls
-from benchmarks.inputs import ARCHIVE, BOOK, CORPUS, LESSONS, RECORDS, TAKE, TAPE, Input
+from benchmarks.inputs import ARCHIVE, BOOK, CORPUS, RECORDS, TAKE, TAKES, TAPE, Input
 from benchmarks.interfaces import Call, Command, Interface, Job, Request
 from pianoprint.catalogue.exports import FORMATS
 
@@ -22,7 +22,7 @@ def rows(what: str, input: Input, size: int, *interfaces: Interface) -> list[Row
     return [Row(what, input, size, interface) for interface in interfaces]
 
 
-def hearing(route: str, model: str = "") -> Request:
+def uncached(route: str, model: str = "") -> Request:
     return Request("POST", f"{route}?end={{fresh}}{model and f'&model={model}'}")
 
 
@@ -34,18 +34,18 @@ HOUR = 60
 PARTS = {
     "recordings": [
         *rows("cached answer", TAPE, 4, Request("POST", "attributions", cached=True)),
-        *rows("`default`", TAPE, 4, hearing("attributions"), Call(calls.attribute)),
+        *rows("`default`", TAPE, 4, uncached("attributions"), Call(calls.attribute)),
         *rows("`default`", TAPE, 4, Command("attribute {path}", rounds=3)),
         *rows(
-            "explanation", TAPE, 4, hearing("explanations"), Call(calls.explain), Command("explain {path}")
+            "explanation", TAPE, 4, uncached("explanations"), Call(calls.explain), Command("explain {path}")
         ),
-        *rows("`default`", TAPE, HOUR, hearing("attributions"), Command("attribute {path}")),
-        *rows("explanation", TAPE, HOUR, hearing("explanations")),
-        *rows("cleanup", TAPE, HOUR, hearing("cleanups"), Call(calls.clean_up)),
-        *rows("features", TAPE, HOUR, hearing("features"), Call(calls.find_features)),
-        *rows("`bag-of-features`", TAPE, HOUR, hearing("attributions", "bag-of-features")),
-        *rows("`multi-input`", TAPE, 4, hearing("attributions", "multi-input")),
-        *rows("`resnet`", TAPE, 4, hearing("attributions", "resnet")),
+        *rows("`default`", TAPE, HOUR, uncached("attributions"), Command("attribute {path}")),
+        *rows("explanation", TAPE, HOUR, uncached("explanations")),
+        *rows("cleanup", TAPE, HOUR, uncached("cleanups"), Call(calls.clean_up)),
+        *rows("features", TAPE, HOUR, uncached("features"), Call(calls.find_features)),
+        *rows("`bag-of-features`", TAPE, HOUR, uncached("attributions", "bag-of-features")),
+        *rows("`multi-input`", TAPE, 4, uncached("attributions", "multi-input")),
+        *rows("`resnet`", TAPE, 4, uncached("attributions", "resnet")),
     ],
     "batches": [
         *rows("batch", ARCHIVE, 20, Job("batches")),
@@ -75,8 +75,8 @@ PARTS = {
     "continuo": [
         *rows("alignment", TAKE, 300, Request("POST", "continuo/alignments"), Call(calls.align)),
         *rows("alignment", TAKE, 300, Command("continuo align {score} {path}")),
-        *rows("training", LESSONS, 24, training("continuo")),
-        *rows("training", LESSONS, 24, Command("train {path} --recipe continuo --name players")),
+        *rows("training", TAKES, 24, training("continuo")),
+        *rows("training", TAKES, 24, Command("train {path} --recipe continuo --name players")),
         *rows("naming the player", TAKE, 300, Request("POST", "continuo/attributions?model=continuo-bench")),
         *rows("naming the player", TAKE, 300, Call(calls.name_player, {"model": "players"})),
         *rows("naming the player", TAKE, 300, Command("continuo attribute {score} {path} --model players")),

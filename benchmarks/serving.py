@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Any
 
+import httpx
 import psutil
 
 from pianoprint.archive.access.owner import make_owner_key
@@ -32,15 +33,11 @@ class Server:
     port: int
     key: str
 
-    @property
-    def headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.key}"}
-
     def request(self, method: str, target: str, body: bytes | None = None) -> Reply:
         """Timed as a client sees it: from opening a new connection to the answer's last byte."""
         began = time.perf_counter()
         with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
-            connection.request(method, target, body, self.headers)
+            connection.request(method, target, body, {"Authorization": f"Bearer {self.key}"})
             response = connection.getresponse()
             content = response.read()
         seconds = time.perf_counter() - began
@@ -48,9 +45,23 @@ class Server:
             raise SystemExit(f"{method} {target} gave {response.status}: {content.decode()}")
         return Reply(seconds, response.getheader("X-Cache"), json.loads(content))
 
-    def resident_bytes(self) -> int:
-        main = psutil.Process(self.pid)
-        return sum(process.memory_info().rss for process in (main, *main.children(recursive=True)))
+    def client(self) -> httpx.Client:
+        return client(f"http://127.0.0.1:{self.port}/v1", self.key)
+
+
+def client(url: str, key: str, *, timeout: float = 600) -> httpx.Client:
+    headers = {"Authorization": f"Bearer {key}"}
+    return httpx.Client(base_url=url, headers=headers, timeout=timeout, trust_env=False)
+
+
+def follow(http: httpx.Client, submitted: httpx.Response, *, pause: float) -> Iterator[dict[str, Any]]:
+    """The job at each look, until it has succeeded."""
+    job = submitted.raise_for_status().json()
+    while not job["ended"]:
+        time.sleep(pause)
+        yield (job := http.get(f"jobs/{job['id']}").raise_for_status().json())
+    if job["state"] != "succeeded":
+        raise RuntimeError(f"The {job['kind']} job {job['state']}: {job['error']}")
 
 
 @contextmanager

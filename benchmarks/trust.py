@@ -9,8 +9,9 @@ from statistics import median
 import numpy as np
 import symusic
 
+from pianoprint import attribute
 from pianoprint.attribution.answer import Attribution
-from pianoprint.attribution.attribute import attribute, attribute_recording
+from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import Recording, read_recording
 from pianoprint.settings import read_settings
@@ -48,14 +49,10 @@ def main() -> None:
 
     drawn = [(solos[a], solos[b]) for a, b in np.random.default_rng(0).integers(len(solos), size=(PAIRS, 2))]
     pairs = [(first, answer(first, second)) for (first, one), (second, other) in drawn if one != other]
+    changes = [(first, found.segments) for first, found in pairs if found.mixed]
     misses = [
-        abs(
-            next(s.start for s in found.segments if s.performer != found.segments[0].performer)
-            - first.seconds
-            - 3
-        )
-        for first, found in pairs
-        if found.mixed
+        abs(next(s.start for s in segments if s.performer != segments[0].performer) - first.seconds - 3)
+        for first, segments in changes
     ]
     print(f"Tapes of two pianists called mixed: {len(misses)} of {len(pairs)}")
     print(f"Median distance from the true change: {median(misses):.0f} s")
