@@ -12,7 +12,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from pianoprint.archive.counts import take_census
+from pianoprint.archive.counts import count_jobs
 from pianoprint.archive.database import schema
 from pianoprint.archive.database.connection import MIGRATIONS, Database
 from pianoprint.archive.jobs import dispatch, workers
@@ -72,7 +72,7 @@ def test_processes_that_start_together_migrate_to_the_schema(settings, database)
         start.stdin.close()
     assert [start.wait(60) for start in starts] == [0, 0, 0]
     for package in ("access", "batches", "webhooks"):
-        import_module(f"pianoprint.{package}.schema")
+        import_module(f"pianoprint.archive.{package}.schema")
     with database.transaction() as (connection, _):
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
@@ -143,20 +143,20 @@ def test_message_is_sent_once_and_again_only_if_an_idle_worker_missed_it(databas
         dispatch.relay(database, lambda *message: sent.append(message), shared=True, **options)
         return sent
 
-    assert relayed(idle=[], patience=0) == [(cpu, "cpu"), (gpu, "gpu.torch")]
+    assert relayed(idle=[], patience=0) == [(cpu, "training", "cpu"), (gpu, "training", "gpu.torch")]
     time.sleep(0.01)
     assert relayed(idle=[], patience=0) == relayed(idle=["cpu"], patience=60) == []
-    assert relayed(idle=["cpu"], patience=0) == [(cpu, "cpu")]
+    assert relayed(idle=["cpu"], patience=0) == [(cpu, "training", "cpu")]
 
 
 def test_job_that_no_worker_can_take_says_why(database, records):
     plain, torch, gpu = add(records), add(records, torch=True), add(records, "gpu", torch=True)
     assert "No worker is running" in records.get(plain).notice
-    workers.sign_in(database, "small", ["cpu"], 60, True)
+    workers.register(database, "small", ["cpu"], 60, True)
     assert records.get(plain).notice is None
     assert "has torch" in records.get(torch).notice
     assert "No GPU worker" in records.get(gpu).notice
-    workers.sign_in(database, "small", ["cpu"], 0, True)
+    workers.register(database, "small", ["cpu"], 0, True)
     assert "No worker is running" in records.get(plain).notice
 
 
@@ -178,7 +178,7 @@ def test_pages_and_counts(database, records, leases):
     assert [job.id for job in records.newest(limit=2)] == [third, second]
     assert [job.id for job in records.newest(before=second)] == [first]
     assert [job.result for job in records.newest(state="succeeded")] == [{"version": "1"}]
-    counts = {group.state: (group.jobs, group.started_within[-1]) for group in take_census(database)[0]}
+    counts = {group.state: (group.jobs, group.started_within[-1]) for group in count_jobs(database)[0]}
     assert counts == {"queued": (2, 0), "succeeded": (1, 1)}
 
 

@@ -37,7 +37,7 @@ def worker(queues: tuple[Queue, ...]) -> None:
     settings = read_settings()
     configure_logging(settings, service="worker")
     (log := logging.getLogger("pianoprint_workers")).setLevel(logging.INFO)
-    running = Worker(settings, queues)
+    running = Worker(settings)
     checks = {"/livez": running.why_stuck, "/readyz": running.why_unready}
     with answering(settings.host, settings.worker_port, checks) if settings.worker_port else nullcontext():
         greeting = f"Worker {running.name} takes jobs from the {' and the '.join(queues)} queue"
@@ -45,4 +45,4 @@ def worker(queues: tuple[Queue, ...]) -> None:
             log.info("%s.", greeting)
         else:
             remark(f"{greeting} (Ctrl-C stops it).")
-        running.run()
+        running.run(queues)

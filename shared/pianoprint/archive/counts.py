@@ -35,7 +35,7 @@ def chunks_left(database: Database) -> Counter[str]:
         return Counter(dict(connection.execute(left).all()))
 
 
-def take_census(database: Database) -> tuple[list[Group], Counter[str]]:
+def count_jobs(database: Database) -> tuple[list[Group], Counter[str]]:
     """The groups of jobs, and the number of live workers on each route."""
     wait = jobs.c.started - jobs.c.created
     keys = (jobs.c.kind, jobs.c.queue, jobs.c.state)

@@ -15,15 +15,15 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any
 
-from pianoprint.archive.jobs.job import RecordsError
+from pianoprint.archive.database.errors import RecordsError
 from pianoprint.archive.jobs.leases import Lease, Leases
 from pianoprint.archive.jobs.log import KEPT_LINES
 from pianoprint.settings import MIB, Settings
 from pianoprint_workers.queue import child_process, folders, runner
-from pianoprint_workers.queue.runner_output import News
+from pianoprint_workers.queue.runner_output import RunnerOutput
 
 HEARTBEAT = 0.5  # seconds, and so also how soon a cancellation is seen
-PARTING = 5  # seconds for a runner to write a last checkpoint
+CHECKPOINT_WAIT = 5  # seconds for a runner to write a last checkpoint
 
 log = logging.getLogger(__name__)
 
@@ -41,13 +41,13 @@ class Attempt:
         stopping: threading.Event,
         *,
         echo: bool = False,
-        pulse: Callable[[], None] = lambda: None,
+        on_beat: Callable[[], None] = lambda: None,
     ) -> None:
-        """`echo` copies the job's log to this process's. `pulse` is called for as long as nothing hangs."""
+        """`echo` copies the job's log to this process's. `on_beat` is called for as long as nothing hangs."""
         self._leases, self._lease, self._settings, self._stopping = leases, lease, settings, stopping
         self._folder = folders.attempt_folder(settings, lease.job, lease.attempt)
-        self._news = News(lease.curves, echo=echo)
-        self._pulse = pulse
+        self._output = RunnerOutput(lease.curves, echo=echo)
+        self._on_beat = on_beat
         self._lines: list[str] = []
 
     def run(self, *, gpu: bool) -> None:
@@ -56,11 +56,11 @@ class Attempt:
             ending = self._work(gpu)
         except OSError as error:
             ending = self._failure(*runner.explain(error))
-        self._insist(self._beat)
-        self._insist(ending)
+        self._retry(self._beat)
+        self._retry(ending)
 
     def _work(self, gpu: bool) -> Callable[[], None]:
-        lease, news = self._lease, self._news
+        lease, output = self._lease, self._output
         order: dict[str, Any] = {"kind": lease.kind, "request": lease.request, "inputs": lease.inputs}
         order |= {"job": lease.job, "attempt": lease.attempt, "request_id": lease.request_id}
         order["work"] = str(folders.take_over(self._folder))
@@ -77,9 +77,9 @@ class Attempt:
                     runner.__name__, arguments, variables, output=subprocess.PIPE, descriptors=[theirs]
                 )
             readers = [
-                threading.Thread(target=news.hear_events, args=[events], daemon=True),
+                threading.Thread(target=output.read_events, args=[events], daemon=True),
                 threading.Thread(
-                    target=copy_context().run, args=[news.hear_output, child.stdout], daemon=True
+                    target=copy_context().run, args=[output.read_log, child.stdout], daemon=True
                 ),
             ]
             try:
@@ -93,48 +93,48 @@ class Attempt:
                 if child.stdout:
                     child.stdout.close()
 
-        if news.outcome and news.outcome["event"] == "succeeded":
-            return partial(self._leases.succeed, lease, news.outcome["result"])
+        if output.outcome and output.outcome["event"] == "succeeded":
+            return partial(self._leases.succeed, lease, output.outcome["result"])
         if not ended_itself:
             return partial(self._leases.give_up, lease, "The worker was stopped.", crashed=False)
-        unexplained = not news.outcome or news.outcome["cause"] == "internal"
+        unexplained = not output.outcome or output.outcome["cause"] == "internal"
         # A full disk also shows as a bus error in a mapped file, or as a library's own kind of exception.
         if unexplained and shutil.disk_usage(self._settings.home).free < MIB:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        if news.outcome:
-            return self._failure(news.outcome["error"], news.outcome["cause"])
+        if output.outcome:
+            return self._failure(output.outcome["error"], output.outcome["cause"])
         status = child.returncode
         why = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
         return partial(self._leases.give_up, lease, f"The work {why}.", crashed=True)
 
     def _watch(self, child: subprocess.Popen[bytes]) -> bool:
         """True when the runner has ended by itself, and False when it is to be stopped."""
-        news, reachable = self._news, True
+        output, reachable = self._output, True
         while not self._stopping.is_set():
-            news.urgent.wait(HEARTBEAT)
-            news.urgent.clear()
-            if news.over or child.poll() is not None:
+            output.urgent.wait(HEARTBEAT)
+            output.urgent.clear()
+            if output.over or child.poll() is not None:
                 # systemd signals the runner along with its worker, which is no crash.
-                return news.outcome is not None or not self._stopping.wait(0.1)
+                return output.outcome is not None or not self._stopping.wait(0.1)
             try:
                 if not self._beat():
                     return False
-                if news.wants_seal and self._leases.seal(self._lease):
-                    news.wants_seal = False
-                    child_process.nudge(child)
+                if output.wants_seal and self._leases.seal(self._lease):
+                    output.wants_seal = False
+                    child_process.notify(child)
                 reachable = True
             except RecordsError as error:
                 # The work may go on: it cannot publish without a seal.
                 if reachable:
                     log.warning("%s", error)
                 reachable = False
-        self._part_with(child, reachable)
+        self._terminate(child, reachable)
         return False
 
-    def _part_with(self, child: subprocess.Popen[bytes], reachable: bool) -> None:
+    def _terminate(self, child: subprocess.Popen[bytes], reachable: bool) -> None:
         """SIGTERM ends a runner at once, unless it has something to save."""
         child.terminate()
-        deadline = time.monotonic() + PARTING
+        deadline = time.monotonic() + CHECKPOINT_WAIT
         while child.poll() is None and time.monotonic() < deadline:
             with suppress(subprocess.TimeoutExpired):
                 child.wait(HEARTBEAT)
@@ -143,11 +143,11 @@ class Attempt:
                     self._beat()
 
     def _beat(self) -> bool:
-        self._pulse()
-        while self._news.lines:
-            self._lines.append(self._news.lines.popleft())
+        self._on_beat()
+        while self._output.lines:
+            self._lines.append(self._output.lines.popleft())
         self._lines = self._lines[-KEPT_LINES:]
-        held = self._leases.renew(self._lease, self._lines, **self._news.columns)
+        held = self._leases.renew(self._lease, self._lines, **self._output.columns)
         self._lines = []
         return held
 
@@ -156,10 +156,10 @@ class Attempt:
         shutil.rmtree(self._folder, ignore_errors=True)
         return partial(self._leases.fail, self._lease, error, cause)
 
-    def _insist(self, write: Callable[[], Any]) -> None:
+    def _retry(self, write: Callable[[], Any]) -> None:
         """Write to the records, waiting for them if need be. If we stop first, the lease lapses instead."""
         while True:
-            self._pulse()
+            self._on_beat()
             try:
                 write()
                 return

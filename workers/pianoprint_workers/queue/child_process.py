@@ -43,21 +43,21 @@ def kill(child: subprocess.Popen[bytes]) -> None:
             child.stdin.close()
 
 
-def nudge(child: subprocess.Popen[bytes]) -> None:
+def notify(child: subprocess.Popen[bytes]) -> None:
     with suppress(BrokenPipeError):
         if child.stdin:
             os.write(child.stdin.fileno(), b"\n")
 
 
-def hold(orphaned: Callable[[], None]) -> threading.Event:
-    """In the child: call `orphaned` when the parent is gone. The event is set by the parent's `nudge`."""
-    nudged = threading.Event()
+def watch_parent(orphaned: Callable[[], None]) -> threading.Event:
+    """In the child: call `orphaned` when the parent is gone. The event is set by the parent's `notify`."""
+    notified = threading.Event()
 
     def listen() -> None:
         # Not sys.stdin, whose lock a forked process would inherit held.
         while os.read(0, 1):
-            nudged.set()
+            notified.set()
         orphaned()
 
-    threading.Thread(target=listen, name="lifeline", daemon=True).start()
-    return nudged
+    threading.Thread(target=listen, name="parent", daemon=True).start()
+    return notified

@@ -14,28 +14,28 @@ from pianoprint.settings import Settings
 Check = Callable[[], str | None]  # what is wrong, if anything
 
 
-class Pulses:
-    """When each of a worker's loops last came round."""
+class Watchdog:
+    """When each of a worker's loops last ran."""
 
     def __init__(self, settings: Settings, patience: float) -> None:
         self._settings, self._patience = settings, patience
         self._last: dict[str, float] = {}
-        self._unexcused = False
+        self._database_is_up = False
 
     def beat(self, loop: str) -> None:
         self._last[loop] = time.monotonic()
 
-    def rest(self, loop: str) -> None:
+    def forget(self, loop: str) -> None:
         self._last.pop(loop, None)
 
     def stuck(self) -> str | None:
         late = self._late()
-        return f"stuck: {', '.join(late)}" if late and self._unexcused else None
+        return f"stuck: {', '.join(late)}" if late and self._database_is_up else None
 
     def watch(self, stopping: threading.Event) -> None:
         """A database that hangs holds a loop up too, so a late one is blamed only if the database answers."""
         while not stopping.wait(self._patience / 10):
-            self._unexcused = bool(self._late()) and self._database_answers()
+            self._database_is_up = bool(self._late()) and self._database_answers()
 
     def _late(self) -> list[str]:
         return [loop for loop, last in self._last.copy().items() if time.monotonic() - last > self._patience]

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import threading
 import time
 from contextlib import suppress
 from contextvars import copy_context
@@ -24,11 +25,22 @@ from pianoprint.settings import Settings
 from pianoprint.store.corpora import Corpora
 from pianoprint_workers.queue.deletion import delete_job
 
+INTERVAL = 60  # seconds
+
 log = logging.getLogger(__name__)
 
 
 class _Dated(BaseModel):
     time: datetime
+
+
+def keep_clearing_out(database: Database, settings: Settings, stopping: threading.Event) -> None:
+    while not stopping.is_set():
+        try:
+            clear_out(database, settings)
+        except Exception:
+            log.exception("Old jobs and drafts could not be cleared out.")
+        stopping.wait(INTERVAL)
 
 
 def clear_out(database: Database, settings: Settings) -> None:
@@ -92,17 +104,9 @@ def _sweep_drafts(_: Database, settings: Settings) -> None:
     for place in places:
         for path in (settings.home / place).glob("*"):
             with suppress(FileNotFoundError):
-                _remove_if_abandoned(path)
+                if _is_abandoned(path):
+                    (shutil.rmtree if path.is_dir() and not path.is_symlink() else Path.unlink)(path)
 
 
 def _is_abandoned(path: Path) -> bool:
     return time.time() - path.lstat().st_mtime > ABANDONED
-
-
-def _remove_if_abandoned(path: Path) -> None:
-    if not _is_abandoned(path):
-        return
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink()

@@ -32,7 +32,7 @@ class _ForWorker(logging.Formatter):
 
 def main(channel: int, order: Mapping[str, Any]) -> None:
     os.nice(NICENESS)
-    leave = child_process.hold(lambda: os.killpg(0, signal.SIGKILL))
+    may_publish = child_process.watch_parent(lambda: os.killpg(0, signal.SIGKILL))
     request_id.set(order["request_id"])  # which the jobs that this one adds will carry
     (handler := logging.StreamHandler()).setFormatter(_ForWorker())
     logging.basicConfig(handlers=[handler])
@@ -41,17 +41,19 @@ def main(channel: int, order: Mapping[str, Any]) -> None:
 
     with os.fdopen(channel, "w", buffering=1) as events:
 
-        def tell(**event: Any) -> None:
+        def send_event(**event: Any) -> None:
             events.write(json.dumps(event) + "\n")
 
         def report(progress: float, stage: str, metrics: Mapping[str, float] | None = None) -> None:
             # JSON has no NaN, which is what the loss of a diverging network becomes.
             finite = {name: float(value) for name, value in (metrics or {}).items() if math.isfinite(value)}
-            tell(event="progress", progress=min(max(float(progress), 0), 1), stage=stage, metrics=finite)
+            send_event(
+                event="progress", progress=min(max(float(progress), 0), 1), stage=stage, metrics=finite
+            )
 
         def seal() -> None:
-            tell(event="seal")
-            leave.wait()
+            send_event(event="seal")
+            may_publish.wait()
 
         try:
             work = Path(order["work"])
@@ -65,12 +67,12 @@ def main(channel: int, order: Mapping[str, Any]) -> None:
                 order["job"],
                 order["attempt"],
             )
-            tell(event="succeeded", result=find_kind(order["kind"]).work(assignment))
+            send_event(event="succeeded", result=find_kind(order["kind"]).work(assignment))
         except Exception as error:
             message, cause = explain(error)
             if cause == "internal":
                 log.exception("The work failed.")
-            tell(event="failed", error=message, cause=cause)
+            send_event(event="failed", error=message, cause=cause)
 
 
 def explain(error: BaseException) -> tuple[str, str]:

@@ -17,8 +17,8 @@ RECORD = "\x1e"  # starts a line of the runner's output that is a log record, as
 log = logging.getLogger("pianoprint.job")
 
 
-class News:
-    """Threads call `hear_events` and `hear_output`; the attempt reads the rest."""
+class RunnerOutput:
+    """Threads call `read_events` and `read_log`; the attempt reads the rest."""
 
     def __init__(self, curves: Curves, *, echo: bool = False) -> None:
         """With `echo`, the runner's output goes to this process's log as well as to the job's."""
@@ -31,7 +31,7 @@ class News:
         self.over = False
         self._curves = curves
 
-    def hear_output(self, stream: Iterable[bytes]) -> None:
+    def read_log(self, stream: Iterable[bytes]) -> None:
         for line in stream:
             level, text = logging.INFO, line.decode(errors="replace").rstrip()
             if text.startswith(RECORD):
@@ -41,7 +41,7 @@ class News:
             if self._echo and text:
                 log.log(level, "%s", text)
 
-    def hear_events(self, stream: Iterable[bytes]) -> None:
+    def read_events(self, stream: Iterable[bytes]) -> None:
         for line in stream:
             if not line.endswith(b"\n"):  # cut short by a kill
                 break

@@ -13,12 +13,12 @@ from pianoprint.errors import InputError
 from pianoprint.settings import Settings
 
 CONNECTING, ANSWERING = 5.0, 10.0  # seconds: for the connection, and for the whole attempt
-PARTING = 2.0  # seconds that a stopping worker waits for answers
+SHUTDOWN_WAIT = 2.0  # seconds that a stopping worker waits for answers
 
 log = logging.getLogger(__name__)
 
 
-class Courier:
+class WebhookSender:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._outbox, self._allowed = Outbox(database), settings.webhook_hosts
         self._senders: dict[str, threading.Thread] = {}
@@ -36,7 +36,7 @@ class Courier:
     def close(self) -> None:
         """A message that is still unanswered is sent again when its claim lapses."""
         self._closing = True
-        deadline = time.monotonic() + PARTING
+        deadline = time.monotonic() + SHUTDOWN_WAIT
         for sender in self._senders.values():
             sender.join(max(0, deadline - time.monotonic()))
 

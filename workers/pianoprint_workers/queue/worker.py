@@ -1,205 +1,126 @@
-"""A worker: Celery takes jobs from its queues one at a time, while the main thread does the rounds."""
+"""A worker: Celery takes its jobs one at a time, while a thread does the maintenance."""
 
 import logging
+import os
 import signal
-import subprocess
-import sys
+import socket
 import threading
-import time
-from collections.abc import Sequence
-from contextlib import suppress
-from contextvars import copy_context
-from functools import partial
-from importlib.util import find_spec
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from kombu.exceptions import OperationalError
-from redis.exceptions import RedisError
+from celery.bootsteps import StartStopStep
+from celery.worker import state
 
 from pianoprint.archive.database.connection import Database
-from pianoprint.archive.jobs import dispatch, workers
-from pianoprint.archive.jobs.job import Queue, RecordsError, route
-from pianoprint.archive.jobs.leases import Lease, Leases
+from pianoprint.archive.jobs.job import Queue
+from pianoprint.archive.jobs.leases import Leases
 from pianoprint.errors import InputError
-from pianoprint.logs import configure_logging, is_structured, job_id, request_id
+from pianoprint.logs import configure_logging
 from pianoprint.settings import Settings, read_settings
-from pianoprint_workers.queue import child_process, folders
-from pianoprint_workers.queue.attempt import Attempt, worker_name
-from pianoprint_workers.queue.broker import TASK, celery_app, queue_name
-from pianoprint_workers.queue.probes import Pulses
-from pianoprint_workers.queue.retention import clear_out
-from pianoprint_workers.queue.webhooks import Courier
+from pianoprint_workers.queue import broker, child_process
+from pianoprint_workers.queue.attempt import worker_name
+from pianoprint_workers.queue.gpu import warn_if_no_gpu
+from pianoprint_workers.queue.job_slot import JobSlot
+from pianoprint_workers.queue.maintenance import Maintenance
+from pianoprint_workers.queue.probes import Watchdog
+from pianoprint_workers.queue.retention import keep_clearing_out
 
-ROUND = 0.25  # seconds between looks at the records
-CLEARING = 60  # seconds between looks for what is kept no longer
 STUCK = 120  # seconds: several times the longest wait for a database or a Redis that is down
-
-log = logging.getLogger(__name__)
+WAKE = 0.1  # seconds
 
 
 class Worker:
-    def __init__(self, settings: Settings, queues: Sequence[Queue]) -> None:
-        self.name = worker_name()
-        self.stopping = threading.Event()
-        self._settings, self._queues = settings, queues
-        self._pulses = Pulses(settings, STUCK)
-        torch = {False, find_spec("torch") is not None}
-        self._routes = sorted({route(queue, torch=needed) for queue in queues for needed in torch})
-        self._database = Database(settings)
-        self._leases = Leases(self._database, settings, self.name)
-        self._courier = Courier(self._database, settings)
-        self._app = celery_app(settings)
+    """It touches nothing until `run` is called, or `celery worker` starts its `app`."""
 
-        @self._app.task(name=TASK, shared=False, lazy=False)
-        def run_job(job: str) -> None:
-            self._take(job)
+    def __init__(self, settings: Settings) -> None:
+        self.name, self.stopping = worker_name(), threading.Event()
+        self.failure: Exception | None = None
+        self._settings, self._database = settings, Database(settings)
+        self._watchdog = Watchdog(settings, STUCK)
+        leases = Leases(self._database, settings, self.name)
+        slot = JobSlot(leases, settings, self._watchdog, self.stopping)
+        self.app = broker.celery_app(settings, slot.run)
+        self.app.steps["worker"].add(_bootstep(self))
+        self._maintenance = Maintenance(self.app, self._database, settings, leases, slot)
+        self._maintaining = threading.Thread(target=self._maintain, name="maintenance")
 
-        self._working = threading.Lock()
-        self._job: str | None = None
-        self._idle_since = self._signed_in = self._records_lost = -float("inf")
-        self._hears_broker = True
-        self._trouble = ""
-
-    def run(self) -> None:
+    def run(self, queues: Sequence[Queue]) -> None:
         """Work until SIGTERM or Ctrl-C. The job in hand is then queued again, with its checkpoints."""
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, lambda *_: self.stopping.set())
-        if "gpu" in self._queues:
-            threading.Thread(target=_warn_if_no_gpu, name="gpu", daemon=True).start()
-        threading.Thread(target=self._pulses.watch, args=[self.stopping], name="pulses", daemon=True).start()
-        # Celery logs a traceback for each failed try to reach Redis. The rounds say so once.
+        # Celery logs a traceback for each failed try to reach Redis. The maintenance says so once.
         logging.getLogger("celery.worker.consumer").setLevel(logging.CRITICAL)
-        consumer = threading.Thread(target=self._consume, name="celery", daemon=True)
-        consumer.start()
-        # Apart from the rounds, since a large batch takes seconds to delete.
-        threading.Thread(target=self._keep_clearing, name="clearing", daemon=True).start()
-        try:
-            while not self.stopping.is_set():
-                if not consumer.is_alive():
-                    raise InputError("Celery has stopped. Check PIANOPRINT_REDIS_URL.", "setting")
-                self._round()
-                time.sleep(ROUND)
-        finally:
-            self.stopping.set()
-            with self._working, suppress(OSError):
-                workers.sign_in(self._database, self.name, self._routes, 0, self._hears_broker)
-            self._courier.close()
+        node = f"worker-{os.getpid()}@{socket.gethostname()}"
+        celery = self.app.WorkController(
+            hostname=node, queues=list(queues), without_gossip=True, without_mingle=True
+        )
+        # In a thread that is left behind, so that a Redis that hangs does not hold up the exit.
+        consumer = _in_background(celery.start)
+        while consumer.is_alive() and not self.stopping.is_set():
+            consumer.join(WAKE)
+        self.stop()
+        if self.failure:
+            raise self.failure
+        if celery.exitcode:
+            raise InputError("Celery has stopped. Check PIANOPRINT_REDIS_URL.", "setting")
+
+    def start(self, routes: Sequence[str]) -> None:
+        self._maintenance.routes = routes
+        self._maintaining.start()
+        if "gpu" in routes:
+            _in_background(warn_if_no_gpu)
+        _in_background(self._watchdog.watch, self.stopping)
+        # Not part of the maintenance, since a large batch takes seconds to delete.
+        _in_background(keep_clearing_out, self._database, self._settings, self.stopping)
+
+    def stop(self) -> None:
+        self.stopping.set()
+        if self._maintaining.is_alive():
+            self._maintaining.join()
 
     def why_stuck(self) -> str | None:
-        return self._pulses.stuck()
+        return self._watchdog.stuck()
 
     def why_unready(self) -> str | None:
         """A worker is ready once it has reached the records. No later outage changes that."""
         if self.stopping.is_set():
             return "stopping"
-        return "waiting for the job records" if self._signed_in == -float("inf") else None
+        return "waiting for the job records" if self._maintenance.registered == -float("inf") else None
 
-    def _consume(self) -> None:
-        self._app.set_current()
-        queues = [queue_name(route) for route in self._routes]
-        self._app.WorkController(
-            queues=queues,
-            pool_cls="solo",
-            concurrency=1,
-            without_gossip=True,
-            without_mingle=True,
-            without_heartbeat=True,
-        ).start()
-
-    def _keep_clearing(self) -> None:
-        while not self.stopping.is_set():
-            try:
-                clear_out(self._database, self._settings)
-            except Exception:
-                log.exception("Old jobs and drafts could not be cleared out.")
-            self.stopping.wait(CLEARING)
-
-    def _take(self, job: str) -> None:
-        with self._working:
-            self._job = job
-            try:
-                if not self.stopping.is_set() and (lease := self._leases.claim(job)):
-                    copy_context().run(self._attempt, lease)
-            except RecordsError as error:
-                log.warning("Job %s waits. %s", job, error)
-            finally:
-                self._pulses.rest("job")
-                self._job, self._idle_since = None, time.monotonic()
-
-    def _attempt(self, lease: Lease) -> None:
-        request_id.set(lease.request_id)
-        job_id.set(lease.job)
-        log.info("Job %s: attempt %d starts.", lease.job, lease.attempt)
-        (pulse := partial(self._pulses.beat, "job"))()
-        echo = is_structured(self._settings)
-        attempt = Attempt(self._leases, lease, self._settings, self.stopping, echo=echo, pulse=pulse)
-        attempt.run(gpu=lease.queue == "gpu")
-        log.info("Job %s: attempt %d is over.", lease.job, lease.attempt)
-
-    def _round(self) -> None:
-        faults = []
-        for chore in (self._sign_in, self._sweep, self._relay, self._tidy, self._courier.dispatch):
-            if self.stopping.is_set():  # in an outage each chore may wait for seconds
-                return
-            self._pulses.beat("rounds")
-            try:
-                chore()
-            except OSError as error:
-                if isinstance(error, RecordsError):
-                    self._records_lost = time.monotonic()
-                faults.append(str(error))
-        if faults and faults[0] != self._trouble:
-            log.warning("%s", faults[0])
-        self._trouble = faults[0] if faults else ""
-
-    def _sign_in(self) -> None:
-        seconds = self._settings.job_lease_seconds
-        if time.monotonic() - self._signed_in > seconds / 5:
-            workers.sign_in(self._database, self.name, self._routes, seconds, self._hears_broker)
-            self._signed_in = time.monotonic()
-
-    def _sweep(self) -> None:
-        # An outage lets every lease lapse, so the holders get time to renew theirs.
-        if time.monotonic() - self._records_lost > self._settings.job_lease_seconds:
-            self._leases.sweep(sparing=self._job)
-
-    def _tidy(self) -> None:
-        folders.tidy(self._database, self._settings)
-
-    def _relay(self) -> None:
-        shared = self._settings.redis_url is not None
-        # Between two messages from Redis a worker is free for an instant, which does not mean one is lost.
-        idle = self._job is None and (not shared or time.monotonic() - self._idle_since > 1)
-        patience = self._settings.job_lease_seconds / 3
-        dispatch.relay(
-            self._database, self._send, idle=self._routes if idle else (), shared=shared, patience=patience
-        )
-
-    def _send(self, job: str, route: str) -> None:
+    def _maintain(self) -> None:
         try:
-            self._app.send_task(TASK, [job], queue=queue_name(route))
-            self._hears_broker = True
-        except (OperationalError, RedisError) as error:
-            self._hears_broker = False
-            raise ConnectionError(f"Queued jobs wait until Redis is back: {error}") from error
+            self._maintenance.run(self.stopping, self._watchdog)
+        except Exception as error:
+            self.failure, state.should_stop = error, 1
 
 
-def _warn_if_no_gpu() -> None:
-    if not find_spec("torch"):
-        log.warning(
-            'This worker has no torch, which GPU jobs need. Install the extra "train" (make install).'
-        )
-    elif not sees_gpu():
-        log.warning("torch sees no GPU here, so this worker will run the gpu queue's jobs on its CPU.")
+def _bootstep(worker: Worker) -> type[StartStopStep]:
+    class Jobs(StartStopStep):
+        """Starts and stops the worker along with Celery's."""
+
+        def __init__(self, parent: Any, **_: Any) -> None:
+            if parent.concurrency != 1 or parent.options.get("autoscale"):
+                raise SystemExit("A worker runs one job at a time. To run more, start more workers.")
+            self._routes = broker.select_routes(worker.app)
+
+        def start(self, parent: Any) -> None:
+            worker.start(self._routes)
+            # Celery's loop sleeps until its next timer, and only then sees that the job's thread is free.
+            parent.timer.call_repeatedly(WAKE, lambda: None)
+
+        def close(self, parent: Any) -> None:
+            worker.stop()
+
+    return Jobs
 
 
-def sees_gpu() -> bool:
-    """Asked in a subprocess, so that an idle worker holds neither torch nor the GPU's memory."""
-    probe = "import torch; raise SystemExit(not torch.cuda.is_available())"
-    return subprocess.run([sys.executable, "-P", "-c", probe], capture_output=True).returncode == 0
+def _in_background(target: Callable[..., object], *arguments: object) -> threading.Thread:
+    (thread := threading.Thread(target=target, args=arguments, daemon=True)).start()
+    return thread
 
 
 if __name__ == "__main__":  # as the child of `pianoprint serve`
     configure_logging(settings := read_settings(), service="worker")
-    worker = Worker(settings, ["cpu"])
-    child_process.hold(worker.stopping.set)
-    worker.run()
+    supervised = Worker(settings)
+    child_process.watch_parent(supervised.stopping.set)
+    supervised.run(["cpu"])

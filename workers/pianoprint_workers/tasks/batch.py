@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from pianoprint.archive.batches.folder import BatchFolder
-from pianoprint.archive.jobs.job import Job, RecordsError
+from pianoprint.archive.database.errors import RecordsError
+from pianoprint.archive.jobs.job import Job
 from pianoprint.io import disk
 from pianoprint.settings import Settings
 
@@ -75,9 +76,9 @@ def submit(
 
 
 def work(assignment: Assignment) -> dict[str, Any]:
-    from pianoprint_workers.tasks.batch_run import work_shift  # late, so that an idle worker holds no model
+    from pianoprint_workers.tasks.batch_run import run_batch  # late, so that an idle worker holds no model
 
-    return work_shift(assignment)
+    return run_batch(assignment)
 
 
 def release(job: str, settings: Settings) -> None:

@@ -1,6 +1,6 @@
 """One worker's part in a batch.
 
-The batch's own job takes chunks, enlists idle workers to take others, and at the end compares the
+The batch's own job takes chunks, queues subjobs for idle workers to take others, and at the end compares the
 performances. All that it has done is in the records, so it can start over at any moment.
 """
 
@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from pianoprint.archive.batches.attributing import Examined, Examiner, fatal
+from pianoprint.archive.batches.attributing import RowAttributor, RowResult, fatal
 from pianoprint.archive.batches.chunks import Chunk, Chunks
 from pianoprint.archive.batches.coverage import nothing_checked
-from pianoprint.archive.batches.duplicates import find_same, flag_same
+from pianoprint.archive.batches.duplicates import find_duplicates, flag_duplicates
 from pianoprint.archive.batches.store import StoredBatch
 from pianoprint.archive.database.connection import Database
+from pianoprint.archive.database.errors import RecordsError
 from pianoprint.archive.jobs import subjobs
-from pianoprint.archive.jobs.job import RecordsError
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.catalogue.item import Item
 from pianoprint.io import disk
@@ -34,20 +34,20 @@ LOOK, RETRY = 0.1, 2.0  # seconds
 log = logging.getLogger(__name__)
 
 
-def work_shift(assignment: Assignment) -> dict[str, Any]:
+def run_batch(assignment: Assignment) -> dict[str, Any]:
     with closing(Database(assignment.settings)) as database:
         while True:
             try:
-                return Shift(assignment, database).work()
+                return BatchRun(assignment, database).work()
             except RecordsError as error:
                 log.warning("%s The batch waits.", error)
                 time.sleep(RETRY)
 
 
-class Shift:
+class BatchRun:
     def __init__(self, assignment: Assignment, database: Database) -> None:
         self._assignment, self._database = assignment, database
-        self._leads = "parent" not in assignment.inputs
+        self._is_parent = "parent" not in assignment.inputs
         settings = assignment.settings
         self._batch = batch = StoredBatch(database, settings, assignment.inputs.get("parent", assignment.job))
         self._chunks = Chunks(database, batch.id, assignment.job, assignment.attempt)
@@ -55,70 +55,70 @@ class Shift:
     def work(self) -> dict[str, Any]:
         if self._batch.job.ended:
             return {}
-        self._chunks.let_go()
-        examiner = self._examiner()
-        if not self._leads:
-            return {"chunks": self._take_chunks(examiner)}
+        self._chunks.release()
+        attributor = self._attributor()
+        if not self._is_parent:
+            return {"chunks": self._take_chunks(attributor)}
         log.info("Catalogue: %s.", self._batch.job.request["catalogue"] or "none")
-        while not self._oversee():
+        while not self._coordinate():
             # Others hold the last chunks. One may yet come free, if its worker dies.
-            if not self._take_chunks(examiner):
+            if not self._take_chunks(attributor):
                 time.sleep(LOOK)
-        subjobs.dismiss(self._database, self._batch.id)
+        subjobs.cancel_queued(self._database, self._batch.id)
         self._compare()
         self._assignment.seal()
         counts = self._batch.describe().counts
-        told = counts.model_dump(include={"rows", "attributed", "failed", "no_file", "doubts"})
+        summary = counts.model_dump(include={"rows", "attributed", "failed", "no_file", "doubts"})
         if warning := nothing_checked(self._batch.header, self._batch.job.request, counts):
             log.warning("%s", warning)
         return ({"warning": warning} if warning else {}) | {
             "results": f"/v1/batches/{self._batch.id}/results",
-            **told,
+            **summary,
         }
 
-    def _examiner(self) -> Examiner:
+    def _attributor(self) -> RowAttributor:
         folder, request = self._batch.folder, dict[str, Any](self._batch.job.request)
         with running():
             model = PerformerModel(request["model"], ModelFolder.open(folder.model), threads=1)
-        return Examiner(folder.zip, model, request["candidate"], request["top"], self._assignment.settings)
+        return RowAttributor(
+            folder.zip, model, request["candidate"], request["top"], self._assignment.settings
+        )
 
-    def _take_chunks(self, examiner: Examiner) -> int:
+    def _take_chunks(self, attributor: RowAttributor) -> int:
         """Work until no chunk is free. Rows flow on from one chunk to the next, so no core waits between."""
         in_hand: deque[Chunk] = deque()
 
         def rows() -> Iterator[tuple[Item, Place]]:
-            while self._may_stay() and (chunk := self._chunks.claim()):
+            while self._may_continue() and (chunk := self._chunks.claim()):
                 in_hand.append(chunk)
                 yield from chunk.rows
 
         finished, results = 0, []
-        for result in map_in_order(
-            lambda row: examiner.examine(*row), rows(), cores(), fork=True, if_fatal=lambda row: fatal(row[0])
-        ):
+        for result in map_in_order(attributor.attribute, rows(), cores(), fork=True, if_fatal=fatal):
             results.append(result)
             if len(results) == len(in_hand[0].rows):
                 finished += self._finish(in_hand.popleft(), results)
                 results = []
         return finished
 
-    def _may_stay(self) -> bool:
-        return self._leads or not subjobs.is_needed_elsewhere(self._database, self._assignment.job)
+    def _may_continue(self) -> bool:
+        return self._is_parent or not subjobs.is_needed_elsewhere(self._database, self._assignment.job)
 
-    def _finish(self, chunk: Chunk, results: list[Examined]) -> bool:
+    def _finish(self, chunk: Chunk, results: list[RowResult]) -> bool:
         # Before the rows, so that every finished chunk has its runs. Whoever writes them writes the same.
         runs = b"".join(result.runs.tobytes() for result in results if result.runs is not None)
         disk.replace_file(self._batch.folder.runs / f"{chunk.first:08}.runs", runs)
         taken = self._chunks.finish(chunk, results)
-        if self._leads:
-            self._oversee()
+        if self._is_parent:
+            self._coordinate()
         return taken
 
-    def _oversee(self) -> bool:
-        """Report the progress of all, and call for help. True once every chunk is done."""
-        done, free, total = self._chunks.tally()
+    def _coordinate(self) -> bool:
+        """Report the progress of all, and queue subjobs. True once every chunk is done."""
+        done, free, total = self._chunks.counts()
         self._assignment.report(ATTRIBUTING * done / max(total, 1), "Attributing")
         if free >= CHUNKS_EACH:
-            subjobs.recruit(self._database, self._batch.id, "batch", free // CHUNKS_EACH)
+            subjobs.add(self._database, self._batch.id, "batch", free // CHUNKS_EACH)
         return done == total
 
     def _compare(self) -> None:
@@ -128,7 +128,7 @@ class Shift:
             assignment.report(ATTRIBUTING + (1 - ATTRIBUTING) * share, "Looking for the same performance")
 
         progress(0)
-        pairs = find_same(
+        pairs = find_duplicates(
             self._database, batch.id, batch.folder, assignment.work, assignment.settings, progress
         )
-        flag_same(self._database, batch.id, pairs, list(batch.performers))
+        flag_duplicates(self._database, batch.id, pairs, list(batch.performers))

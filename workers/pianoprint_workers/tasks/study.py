@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from pianoprint.archive.jobs.job import Job, RecordsError
+from pianoprint.archive.database.errors import RecordsError
+from pianoprint.archive.jobs.job import Job
 from pianoprint.settings import Settings
 from pianoprint.store.corpora import Corpora
 from pianoprint.store.quota import check_room
@@ -42,13 +43,13 @@ def submit(records: Records, settings: Settings, asked: StudyRequest) -> Job:
 
 
 def work(assignment: Assignment) -> dict[str, Any]:
-    from pianoprint_workers.study.run import conduct  # late, so that a server holds no scikit-learn
+    from pianoprint_workers.study.run import run_study  # late, so that a server holds no scikit-learn
 
     settings, study = assignment.settings, assignment.inputs["study"]
     studies = Studies(settings.home)
     if not studies.has(study):
         run = Run(settings.home / assignment.inputs["corpus"], assignment.work, settings, assignment.report)
-        conduct(run, StudyRequest.model_validate(assignment.request), out := assignment.work / "study")
+        run_study(run, StudyRequest.model_validate(assignment.request), out := assignment.work / "study")
         assignment.seal()
         studies.keep(study, out)
     return {"report": f"/v1/studies/{study}/report"}

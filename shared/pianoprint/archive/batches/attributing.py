@@ -14,7 +14,7 @@ from pianoprint.attribution.model import PerformerModel
 from pianoprint.catalogue.item import Item
 from pianoprint.corpus.duplicates import Table, runs_of
 from pianoprint.errors import InputError
-from pianoprint.io.files import check_size
+from pianoprint.io.sizes import check_size
 from pianoprint.io.zips import Place, read_place
 from pianoprint.limits import Limits
 from pianoprint.performance.recording import Recording, read_recording
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Examined:
+class RowResult:
     item: Item
     music: str | None = None  # the same for rows with one span of the same bytes
     runs: Table | None = None
@@ -35,8 +35,9 @@ def read_row(zip: Path, place: Place, item: Item, limits: Limits) -> Recording:
     return read_recording(read_place(zip, place), start=start, end=end, limits=limits)
 
 
-def fatal(item: Item) -> Examined:
-    """The result for a row whose file kills the process that examines it."""
+def fatal(row: tuple[Item, Place]) -> RowResult:
+    """The result for a row whose file kills the process that reads it."""
+    item, _ = row
     log.error("Row %d, %r, killed its process twice.", item.number, item.file)
     return _failed(
         item,
@@ -45,24 +46,25 @@ def fatal(item: Item) -> Examined:
     )
 
 
-def _failed(item: Item, why: str) -> Examined:
+def _failed(item: Item, why: str) -> RowResult:
     failed = item.model_copy(update={"status": "failed", "error": why})
     failed.attention = plain_attention(failed)
-    return Examined(failed)
+    return RowResult(failed)
 
 
 @dataclass(frozen=True)
-class Examiner:
+class RowAttributor:
     zip: Path
     model: PerformerModel
     candidates: Sequence[str]
     top: int
     limits: Limits
 
-    def examine(self, item: Item, place: Place) -> Examined:
+    def attribute(self, row: tuple[Item, Place]) -> RowResult:
         """Whatever is wrong with the file fails this row alone. A fault of the disk is not the file's."""
+        item, place = row
         try:
-            return self._examine(item, place)
+            return self._attribute(item, place)
         except InputError as error:
             why = str(error)
         except OSError:
@@ -72,7 +74,7 @@ class Examiner:
             why = f"this file made the model fail with {type(error).__name__}. The job's log has the details."
         return _failed(item, why)
 
-    def _examine(self, item: Item, place: Place) -> Examined:
+    def _attribute(self, item: Item, place: Place) -> RowResult:
         recording = read_row(self.zip, place, item, self.limits)
         model, label = self.model, label_of(item)
         shortlist, remarks = self._shortlist(item)
@@ -92,7 +94,7 @@ class Examiner:
             item.audit, item.attention = audit(label, whole or answer, model.performers, parts)
         notes = recording.struck
         music = f"{recording.sha256[:32]} {notes.onset[0]:.3f} {len(notes)}"
-        return Examined(item, music, runs_of(notes, item.number))
+        return RowResult(item, music, runs_of(notes, item.number))
 
     def _parts(self, place: Place, whole: Attribution) -> Iterator[Attribution]:
         """Each player's stretch of a mixed recording, attributed by itself among everyone."""
@@ -107,7 +109,7 @@ class Examiner:
         asked = item.listed.shortlist if item.listed else []
         found = {name: known_in(name, self.model.performers) for name in asked}
         known = [performer for performers in found.values() for performer in performers]
-        strangers = ", ".join(f'"{name}"' for name, performers in found.items() if not performers)
+        unknown = ", ".join(f'"{name}"' for name, performers in found.items() if not performers)
         outcome = "Only the rest of it is ranked" if known else "The shortlist is not used"
-        remark = f"The model does not know {strangers} on the shortlist. {outcome}."
-        return known or self.candidates, [remark] if strangers else []
+        remark = f"The model does not know {unknown} on the shortlist. {outcome}."
+        return known or self.candidates, [remark] if unknown else []

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
 
-from pianoprint.archive.batches.attributing import Examined
+from pianoprint.archive.batches.attributing import RowResult
 from pianoprint.archive.batches.audit import label_of
 from pianoprint.archive.batches.schema import chunks, rows
 from pianoprint.archive.database.connection import Database
@@ -47,7 +47,7 @@ def columns_of(item: Item) -> dict[str, Any]:
 
 
 class Chunks:
-    """`job` and `attempt` are those of the claimant: the batch's own job, or one that assists it."""
+    """`job` and `attempt` are those of the claimant: the batch's own job, or one of its subjobs."""
 
     def __init__(self, database: Database, batch: str, job: str, attempt: int) -> None:
         self._database, self._batch, self._job, self._attempt = database, batch, job, attempt
@@ -69,7 +69,7 @@ class Chunks:
                     todo = [(Item.model_validate_json(row.item), row.member) for row in found]
                     return Chunk(chunk.first, chunk.claims + 1, todo)
 
-    def finish(self, chunk: Chunk, results: Sequence[Examined]) -> bool:
+    def finish(self, chunk: Chunk, results: Sequence[RowResult]) -> bool:
         """False, with nothing written, where the chunk has since gone to another."""
         entries = [columns_of(r.item) | {"music": r.music, "which": r.item.number} for r in results]
         with self._database.transaction() as (connection, _):
@@ -79,13 +79,13 @@ class Chunks:
             connection.execute(rows.update().filter_by(batch=self._batch, number=bindparam("which")), entries)
             return True
 
-    def let_go(self) -> None:
+    def release(self) -> None:
         """Free what this attempt claimed and did not finish."""
         with self._database.transaction() as (connection, _):
             held = chunks.update().filter_by(batch=self._batch, holder=self._job, attempt=self._attempt)
             connection.execute(held.filter_by(done=False).values(holder=None))
 
-    def tally(self) -> tuple[int, int, int]:
+    def counts(self) -> tuple[int, int, int]:
         """How many chunks are done, how many are free, and how many there are."""
         with self._database.transaction() as (connection, now):
             counts = (func.count().filter(chunks.c.done), func.count().filter(self._free(now)), func.count())

@@ -1,7 +1,7 @@
 """Which rows are the same performance, found in memory that does not grow with the music.
 
-Runs meet only where their intervals agree, and votes only where their pair does. So each are dealt into
-heaps on disk by just that, and one heap is in memory at a time.
+Runs meet only where their intervals agree, and votes only where their pair does. So each are split into
+buckets on disk by just that, and one bucket is in memory at a time.
 
 A match is a pair: two tracks that were each cut from one tape side match the side, and not each other.
 """
@@ -41,7 +41,7 @@ from pianoprint.limits import Limits
 from pianoprint.parallel import cores, map_in_order
 from pianoprint.performance.notes import Performance
 
-HEAP = 100_000  # records
+BUCKET = 100_000  # records
 # A few votes within a few beats are one shared lick. Most suspects are that, and each costs two readings.
 LICK_SECONDS, LICK_VOTES = 2.0, 15
 MOST_NAMED = 20  # other rows in one row's `same_as`
@@ -53,7 +53,7 @@ Pair = tuple[int, int]  # of rows' numbers
 log = logging.getLogger(__name__)
 
 
-def find_same(
+def find_duplicates(
     database: Database,
     batch: str,
     folder: BatchFolder,
@@ -62,7 +62,7 @@ def find_same(
     progress: Callable[[float], None],
 ) -> list[Pair]:
     """The rows that share music. Of rows with the very same `music`, the first stands for all."""
-    firsts = list(_twins(database, batch))
+    firsts = list(_identical_rows(database, batch))
     if len(firsts) < 2:
         return []
     with database.transaction() as (connection, _):
@@ -71,19 +71,21 @@ def find_same(
     distinct[firsts] = True
 
     files = sorted(folder.runs.glob("*.runs"))
-    heaps = 1 + sum(file.stat().st_size for file in files) // RUNS.itemsize // HEAP
+    buckets = 1 + sum(file.stat().st_size for file in files) // RUNS.itemsize // BUCKET
     runs = (table[distinct[table["owner"]]] for table in (np.fromfile(file, RUNS) for file in files))
-    by_intervals = _deal(runs, lambda table: table["key"] >> duplicates.LENGTH_BITS, heaps, work / "runs")
-    votes = (duplicates.cast_votes(np.fromfile(heap, RUNS), count) for heap in by_intervals)
+    by_intervals = _partition(
+        runs, lambda table: table["key"] >> duplicates.LENGTH_BITS, buckets, work / "runs"
+    )
+    votes = (duplicates.cast_votes(np.fromfile(bucket, RUNS), count) for bucket in by_intervals)
     # By the pair's first row, whose notes are then read once for all its suspects.
-    by_pair = _deal(
-        votes, lambda table: (table["ballot"] >> duplicates.CHOICE_BITS) // count, 2 * heaps, work / "votes"
+    by_pair = _partition(
+        votes, lambda table: (table["ballot"] >> duplicates.CHOICE_BITS) // count, 2 * buckets, work / "votes"
     )
 
     def cases() -> Iterator[Case]:
-        for done, heap in enumerate(by_pair):
+        for done, bucket in enumerate(by_pair):
             progress(done / len(by_pair))
-            found = filter(_more_than_a_lick, duplicates.suspects(np.fromfile(heap, VOTES), count))
+            found = filter(_more_than_a_lick, duplicates.suspects(np.fromfile(bucket, VOTES), count))
             for first, its in groupby(found, lambda suspect: suspect.first):
                 suspects = list(its)
                 yield suspects, _locate(database, batch, [first, *(each.second for each in suspects)])
@@ -117,10 +119,10 @@ def _locate(database: Database, batch: str, numbers: Sequence[int]) -> dict[int,
     return {number: (row.member, row.item) for number, row in found.items()}
 
 
-def flag_same(database: Database, batch: str, pairs: Iterable[Pair], performers: Sequence[str]) -> None:
+def flag_duplicates(database: Database, batch: str, pairs: Iterable[Pair], performers: Sequence[str]) -> None:
     """Point matching rows at each other, and raise their attention: most, where their labels conflict."""
-    twins = _twins(database, batch)
-    matches = {first: {first} for first, its in twins.items() if len(its) > 1}
+    identical = _identical_rows(database, batch)
+    matches = {first: {first} for first, its in identical.items() if len(its) > 1}
     for one, other in pairs:
         matches.setdefault(one, {one}).add(other)
         matches.setdefault(other, {other}).add(one)
@@ -128,15 +130,15 @@ def flag_same(database: Database, batch: str, pairs: Iterable[Pair], performers:
     query = select(rows.c.item, rows.c.attention, rows.c.same_as).filter_by(**which)
     with database.transaction() as (connection, _):
         own = {
-            number: _standing(connection.execute(query, {"which": number}).one(), performers)
+            number: _label_state(connection.execute(query, {"which": number}).one(), performers)
             for first in matches
-            for number in twins[first]
+            for number in identical[first]
         }
-        labels = {first: {own[n].keys for n in twins[first] if own[n].keys} for first in matches}
+        labels = {first: {own[n].keys for n in identical[first] if own[n].keys} for first in matches}
         entries = []
         for first, matched in matches.items():
-            named = list(islice(merge(*(twins[each] for each in matched)), MOST_NAMED + 1))
-            for number in twins[first]:
+            named = list(islice(merge(*(identical[each] for each in matched)), MOST_NAMED + 1))
+            for number in identical[first]:
                 keys, agrees, attention = own[number]
                 least = SAME
                 if keys and any(keys.isdisjoint(other) for each in matched for other in labels[each]):
@@ -148,22 +150,22 @@ def flag_same(database: Database, batch: str, pairs: Iterable[Pair], performers:
         connection.execute(batches.update().filter_by(id=batch).values(version=VERSION))
 
 
-class _Standing(NamedTuple):
+class _LabelState(NamedTuple):
     keys: frozenset[str]  # of its label
     agrees: bool
     attention: float  # that it has without any match
 
 
-def _standing(row: Row[Any, Any, Any], performers: Sequence[str]) -> _Standing:
+def _label_state(row: Row[Any, Any, Any], performers: Sequence[str]) -> _LabelState:
     item = Item.model_validate_json(row.item)
     attention = row.attention
     if row.same_as and attention in (CONFLICT, CONFLICT_IF_AGREED):  # an earlier flagging raised it
         attention = recalled_attention(item, len(performers))
     agrees = item.audit is not None and item.audit.finding == "agrees"
-    return _Standing(label_keys(label_of(item) or "", performers), agrees, attention)
+    return _LabelState(label_keys(label_of(item) or "", performers), agrees, attention)
 
 
-def _twins(database: Database, batch: str) -> dict[int, list[int]]:
+def _identical_rows(database: Database, batch: str) -> dict[int, list[int]]:
     """The rows with one span of the same bytes, in order, under the first of them."""
     query = select(rows.c.number, rows.c.music).filter_by(batch=batch, status="attributed")
     by_music = defaultdict(list)
@@ -182,7 +184,7 @@ def regroup(
     file are told apart.
     """
     query = select(rows.c.number, rows.c.same_as).filter_by(batch=batch).where(rows.c.same_as.is_not(None))
-    firsts, groups = _twins(database, batch), defaultdict(list)
+    firsts, groups = _identical_rows(database, batch), defaultdict(list)
     with database.transaction() as (connection, _):
         flagged = connection.execute(query.order_by(rows.c.number)).all()
         # Another process may have converted it since it was opened, and pairs must not be read as groups.
@@ -194,7 +196,7 @@ def regroup(
     pairs: list[Pair] = []
     for group in groups.values():
         pairs += _pairs_in(database, batch, folder, limits, group) if len(group) > 2 else pairwise(group)
-    flag_same(database, batch, pairs, performers)
+    flag_duplicates(database, batch, pairs, performers)
 
 
 def _pairs_in(
@@ -205,11 +207,11 @@ def _pairs_in(
         notes = [_notes(folder, *where[number], limits) for number in group]
     except (FileNotFoundError, InputError):
         items = (Item.model_validate_json(where[number][1]) for number in group[: MOST_NAMED + 1])
-        return [(a.number, b.number) for a, b in combinations(items, 2) if not _apart(a, b)]
+        return [(a.number, b.number) for a, b in combinations(items, 2) if not _disjoint(a, b)]
     return [(group[copy.first], group[copy.second]) for copy in duplicates.find_copies(notes)]
 
 
-def _apart(one: Item, other: Item) -> bool:
+def _disjoint(one: Item, other: Item) -> bool:
     """Whether they are stretches of one file that do not overlap."""
     if one.file != other.file or not (one.listed and other.listed):
         return False
@@ -217,15 +219,17 @@ def _apart(one: Item, other: Item) -> bool:
     return max(span.start or 0 for span in spans) >= min(span.end or np.inf for span in spans)
 
 
-def _deal(tables: Iterable[Table], key: Callable[[Table], Ints], heaps: int, folder: Path) -> list[Path]:
-    """Write the records to at most `heaps` files, those with one key to the same file."""
+def _partition(
+    tables: Iterable[Table], key: Callable[[Table], Ints], buckets: int, folder: Path
+) -> list[Path]:
+    """Write the records to at most `buckets` files, those with one key to the same file."""
     shutil.rmtree(folder, ignore_errors=True)  # an earlier attempt's
     folder.mkdir()
     for table in _gathered(tables):
         # Fibonacci hashing: the low bits of a key, the last interval, are far from even.
-        heap = (key(table).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33)) % heaps
-        order = np.argsort(heap, kind="stable")
-        names, starts = np.unique(heap[order], return_index=True)
+        bucket = (key(table).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33)) % buckets
+        order = np.argsort(bucket, kind="stable")
+        names, starts = np.unique(bucket[order], return_index=True)
         for name, part in zip(names, np.split(table[order], starts[1:]), strict=False):
             with (folder / str(name)).open("ab") as file:
                 file.write(part.tobytes())
@@ -233,11 +237,11 @@ def _deal(tables: Iterable[Table], key: Callable[[Table], Ints], heaps: int, fol
 
 
 def _gathered(tables: Iterable[Table]) -> Iterator[Table]:
-    """Small tables joined to about a heap's size, so that each file is opened seldom."""
+    """Small tables joined to about a bucket's size, so that each file is opened seldom."""
     held, size = [], 0
     for table in tables:
         held.append(table)
-        if (size := size + len(table)) >= HEAP:
+        if (size := size + len(table)) >= BUCKET:
             yield np.concatenate(held)
             held, size = [], 0
     if size:

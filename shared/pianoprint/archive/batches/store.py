@@ -20,7 +20,7 @@ from pianoprint.archive.jobs.records import Records, within_reach
 from pianoprint.attribution.answer import ModelVersion
 from pianoprint.catalogue.item import Decision, Item, Turn
 from pianoprint.errors import ConflictError, InputError, NotFoundError
-from pianoprint.io.files import check_size
+from pianoprint.io.sizes import check_size
 from pianoprint.io.zips import read_place
 from pianoprint.settings import Settings
 from pianoprint.store.deletions import note_deletion

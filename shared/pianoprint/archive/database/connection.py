@@ -12,8 +12,8 @@ from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url
 from sqlalchemy.exc import InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
+from pianoprint.archive.database.errors import RecordsError
 from pianoprint.archive.database.schema import REVISION
-from pianoprint.archive.jobs.job import RecordsError
 from pianoprint.errors import InputError
 from pianoprint.io.disk import DiskFullError
 from pianoprint.io.permissions import close_home, private_folder

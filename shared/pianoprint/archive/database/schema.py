@@ -36,7 +36,7 @@ jobs = Table(
     Column("sent", Double),  # when its message last went to the broker
     Column("started", Double),
     Column("ended", Double),
-    Column("parent", Text, index=True),  # the job that this one assists; users see only jobs without one
+    Column("parent", Text, index=True),  # set on a subjob; users see only jobs without one
     Column("request_id", Text),
     *(Column(name, Text, index=name == "submitted_key") for name in PEOPLE),
 )

@@ -11,13 +11,13 @@ from pianoprint.archive.jobs.job import ENDED
 
 def relay(
     database: Database,
-    send: Callable[[str, str], None],
+    send: Callable[[str, str, str], None],
     *,
     idle: Sequence[str],
     shared: bool,
     patience: float,
 ) -> None:
-    """Call `send(job, route)` for queued jobs that need a message.
+    """Call `send(job, kind, route)` for queued jobs that need a message.
 
     A job still queued `patience` seconds after its message left, on a route where a worker stands `idle`,
     has lost that message. A `shared` broker is told of every new job. A worker's private one is told only of
@@ -26,11 +26,11 @@ def relay(
     with database.transaction() as (connection, now):
         unsent = jobs.c.sent.is_(None)
         due = and_(jobs.c.route.in_(idle), or_(unsent, jobs.c.sent < now - patience))
-        query = select(jobs.c.id, jobs.c.route, jobs.c.attempt).filter_by(state="queued")
+        query = select(jobs.c.id, jobs.c.kind, jobs.c.route, jobs.c.attempt).filter_by(state="queued")
         query = query.where(jobs.c.lease_until <= now, or_(due, unsent) if shared else due)
         waiting = connection.execute(query.order_by(jobs.c.created).limit(100 if shared else 1)).all()
-    for job, route, attempt in waiting:
-        send(job, route)
+    for job, kind, route, attempt in waiting:
+        send(job, kind, route)
         with database.transaction() as (connection, now):
             connection.execute(jobs.update().filter_by(id=job, attempt=attempt).values(sent=now))
 

@@ -11,10 +11,6 @@ Curves = dict[str, list[tuple[float, float]]]
 ENDED: tuple[State, ...] = ("succeeded", "failed", "cancelled")
 
 
-class RecordsError(ConnectionError):
-    """The job records are out of reach."""
-
-
 class JobSummary(BaseModel):
     id: str
     kind: str

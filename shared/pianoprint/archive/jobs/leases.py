@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, func
+from sqlalchemy import ColumnElement, Connection, and_, func, select
 
 from pianoprint.archive.database.connection import Database
 from pianoprint.archive.database.schema import jobs
@@ -31,35 +31,35 @@ class Lease:
 
 class Leases:
     def __init__(self, database: Database, settings: Settings, worker: str) -> None:
-        self._database, self._worker = database, worker
+        self._database, self.worker = database, worker
         self._seconds, self._max_attempts = settings.job_lease_seconds, settings.job_max_attempts
 
     def claim(self, job: str) -> Lease | None:
         """Take a queued job. None means that it has been taken, has ended or does not exist."""
         with self._database.transaction() as (connection, now):
             change = jobs.update().where(jobs.c.id == job, jobs.c.state == "queued")
-            change = change.values(state="running", attempt=jobs.c.attempt + 1, worker=self._worker)
+            change = change.values(state="running", attempt=jobs.c.attempt + 1, worker=self.worker)
             change = change.values(
                 lease_until=now + self._seconds, started=func.coalesce(jobs.c.started, now)
             )
             if (row := connection.execute(change.returning(jobs)).first()) is None:
                 return None
-            log.append(connection, now, job, [f"Attempt {row.attempt} starts on {self._worker}."])
+            log.append(connection, now, job, [f"Attempt {row.attempt} starts on {self.worker}."])
         return Lease(
             job, row.attempt, row.kind, row.queue, row.request, row.inputs, row.curves, row.request_id
         )
 
-    def renew(self, lease: Lease, lines: Sequence[str] = (), **news: Any) -> bool:
+    def renew(self, lease: Lease, lines: Sequence[str] = (), **columns: Any) -> bool:
         """The heartbeat, with new values for columns such as `progress`. False means stop working."""
         with self._database.transaction() as (connection, now):
-            change = jobs.update().where(_held(lease)).values(lease_until=now + self._seconds, **news)
+            change = jobs.update().where(_held(lease)).values(lease_until=now + self._seconds, **columns)
             if (row := connection.execute(change.returning(jobs.c.cancel_requested)).first()) is None:
                 return False
             log.append(connection, now, lease.job, lines)
             return not row.cancel_requested
 
     def seal(self, lease: Lease) -> bool:
-        """Ask leave to publish. Either this or a cancellation wins, never both."""
+        """Ask for permission to publish. Either this or a cancellation wins, never both."""
         with self._database.transaction() as (connection, now):
             change = jobs.update().where(_held(lease), ~jobs.c.cancel_requested)
             return bool(
@@ -78,6 +78,10 @@ class Leases:
         """Stop holding the job: it is cancelled if that was asked for, and else queued again."""
         with self._database.transaction() as (connection, now):
             self._put_back(connection, now, _held(lease), why, crashed=crashed)
+
+    def state(self, job: str) -> State | None:
+        with self._database.transaction() as (connection, _):
+            return connection.scalar(select(jobs.c.state).filter_by(id=job))
 
     def sweep(self, *, sparing: str | None = None) -> None:
         """Put back the jobs whose leases have lapsed.

@@ -11,8 +11,8 @@ ROUTE = "cpu"
 WAITED = 1.5  # seconds in which an idle worker would have taken a queued job
 
 
-def recruit(database: Database, parent: str, kind: str, most: int) -> None:
-    """Queue an assistant for each worker that has nothing to do, and at most `most`."""
+def add(database: Database, parent: str, kind: str, most: int) -> None:
+    """Queue a subjob for each worker that has nothing to do, and at most `most`."""
     with database.transaction() as (connection, now):
         failed = (jobs.c.parent == parent) & (jobs.c.state == "failed")
         query = select(jobs.c.state, jobs.c.worker, jobs.c.route)
@@ -27,10 +27,10 @@ def recruit(database: Database, parent: str, kind: str, most: int) -> None:
         Records(database).add(new_id(), kind, {}, {"parent": parent}, queue="cpu", parent=parent)
 
 
-def is_needed_elsewhere(database: Database, assistant: str) -> bool:
-    """Whether a user's job is waiting that this assistant's worker could take."""
+def is_needed_elsewhere(database: Database, subjob: str) -> bool:
+    """Whether a user's job is waiting that this subjob's worker could take."""
     with database.transaction() as (connection, now):
-        name = connection.scalar(select(jobs.c.worker).filter_by(id=assistant))
+        name = connection.scalar(select(jobs.c.worker).filter_by(id=subjob))
         routes = [
             r for worker in workers.alive(connection, now) if worker.name == name for r in worker.routes
         ]
@@ -38,8 +38,8 @@ def is_needed_elsewhere(database: Database, assistant: str) -> bool:
         return connection.scalar(waiting.where(jobs.c.lease_until < now - WAITED).limit(1)) is not None
 
 
-def dismiss(database: Database, parent: str) -> None:
-    """End the assistants that have not started. The others stop when they find no work."""
+def cancel_queued(database: Database, parent: str) -> None:
+    """End the subjobs that have not started. The others stop when they find no work."""
     with database.transaction() as (connection, now):
         waiting = jobs.update().filter_by(parent=parent, state="queued")
         connection.execute(waiting.values(state="cancelled", ended=now))

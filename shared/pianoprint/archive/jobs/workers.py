@@ -9,8 +9,10 @@ from pianoprint.archive.database.connection import Database
 from pianoprint.archive.database.schema import workers
 
 
-def sign_in(database: Database, name: str, routes: Sequence[str], seconds: float, hears_broker: bool) -> None:
-    """Count as alive for `seconds`. With 0, sign out."""
+def register(
+    database: Database, name: str, routes: Sequence[str], seconds: float, hears_broker: bool
+) -> None:
+    """Count as alive for `seconds`. With 0, count as gone."""
     with database.transaction() as (connection, now):
         connection.execute(workers.delete().where((workers.c.name == name) | (workers.c.alive_until < now)))
         entry = {"name": name, "routes": routes, "alive_until": now + seconds, "hears_broker": hears_broker}
