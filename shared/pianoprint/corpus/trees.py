@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pianoprint.corpus.entry import Entry
 from pianoprint.errors import InputError
-from pianoprint.io.files import Source, is_midi, is_table, walk
+from pianoprint.io.files import Source, is_folder_or_zip, is_midi, is_table, walk
 from pianoprint.io.paths import find_files, is_absolute
 from pianoprint.limits import Limits
 
@@ -56,9 +56,8 @@ class Tree(ABC):
 
 def tree_at(path: Path, limits: Limits) -> Tree:
     """The tree of a folder or a zip, or that of the folder in which any other file lies."""
-    if path.is_dir():
-        return _Folder(path, limits)
-    return _Zip(path, limits) if path.suffix.lower() == ".zip" else _Folder(path.parent, limits)
+    root = path if is_folder_or_zip(path) else path.parent
+    return _Folder(root, limits) if root.is_dir() else _Zip(root, limits)
 
 
 class _Folder(Tree):

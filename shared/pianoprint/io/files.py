@@ -166,10 +166,6 @@ def read_sources(
                 yield source, data
 
 
-def read_midi_bytes(path: Path, *, limits: Limits) -> bytes:
-    return Source(path).read(limits)
-
-
 def as_input_error(error: InputError | OSError) -> InputError:
     if isinstance(error, InputError):
         return error
