@@ -62,7 +62,8 @@ def attribute(
     A bad file is reported and the others go on; the exit status is then 1.
     """
     options.check_span(start, end)
-    from pianoprint.library.collection import attribute_paths, row_header
+    from pianoprint.attribution.result import row_header
+    from pianoprint.library.collection import attribute_paths
 
     places = top or 5
     files = attribute_paths(paths, model=model, candidates=candidates, top=places, start=start, end=end)

@@ -84,15 +84,13 @@ def run(
     from pianoprint_workers.tasks.batch import submit
 
     records, database, settings = open_records()
-    path = Path(catalogue).expanduser() if catalogue else None
+    file = path if catalogue and (path := Path(catalogue).expanduser()).is_file() else None
     name = printable(name or source.resolve().name)[:200]
     asked = BatchRequest(
         name=name, catalogue=catalogue and printable(catalogue), candidate=list(candidates), **given
     )
     reserve = 0 if detach else settings.job_lease_seconds
-    job = submit(
-        records, settings, asked, source, catalogue=path if path and path.is_file() else None, reserve=reserve
-    )
+    job = submit(records, settings, asked, source, catalogue=file, reserve=reserve)
     if detach:
         say_jobs([job], output_format)
         return
@@ -234,9 +232,8 @@ def decide(
             if action == "withdraw":
                 decided.append(review.withdraw(stored, row, reviewer, revision=seen))
             else:
-                decided.append(
-                    review.decide(stored, row, ruling.model_copy(update={"revision": seen}), reviewer)
-                )
+                current = ruling.model_copy(update={"revision": seen})
+                decided.append(review.decide(stored, row, current, reviewer))
             if action != "note" and before.decision and before.decision.reviewer != reviewer:
                 remark(f"Row {row}: this overrules a colleague. Before, {review.told(before.decision)}.")
     finally:

@@ -88,10 +88,10 @@ def credits(
     def named(performer: NamedPerformer, row: Listed | None) -> Named:
         key, said = name_key(performer.name), heading(performer.name)
         labelled = names_in(row.performer) if row and row.performer else []
-        hers = next((name for name in labelled if find_performer(name, [performer.name]) is not None), None)
+        label = next((name for name in labelled if find_performer(name, [performer.name]) is not None), None)
         if not said.surname_first:  # the archive may have shown where the surname begins
-            said = heading(hers) if hers and heading(hers).surname_first else filed.get(key, said)
-        uri = row.uri if row and labelled == [hers] else None
+            said = heading(label) if label and heading(label).surname_first else filed.get(key, said)
+        uri = row.uri if row and labelled == [label] else None
         return Named(performer.name, said, performer.uri or uri or known.get(key))
 
     for item in items:

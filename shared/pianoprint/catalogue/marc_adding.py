@@ -1,4 +1,4 @@
-"""Attributions added to an archive's own MARCXML. New fields are spliced in; her bytes stay."""
+"""Attributions added to an archive's own MARCXML. New fields are spliced in; its bytes stay."""
 
 import codecs
 import json
@@ -50,7 +50,7 @@ class Added(NamedTuple):
 def add_to_records(
     records: IO[bytes], items: Iterable[Item], *, uris: Mapping[str, str], batch: str | None = None
 ) -> Added:
-    """Her file with a heading and an 883 for each name. It must be seekable, and open until the last block.
+    """The file with a heading and an 883 for each name. It must be seekable, and open until the last block.
 
     A bad file is refused by this call, before the first block is asked for.
     """

@@ -54,9 +54,8 @@ def earlier_fields(
         tied = [field for field in record.fields if field.tag != "883" and links_of(field) & links]
         # Some systems drop every $8.
         unlinked = record.fields if mark.check and not links else []
-        ours = [field for field in tied or unlinked if _as_written(field, provenance, mark, note, authors)][
-            :1
-        ]
+        written = (field for field in tied or unlinked if _as_written(field, provenance, mark, note, authors))
+        ours = list(written)[:1]
         edited = not ours and any(field.tag in ("100", "110", "700", "710") for field in tied)
         replaced = provenance.indicator == "0" or any(row.item.decision for row in here)
         gives_way = not edited and (bool(authors) or replaced)

@@ -88,12 +88,12 @@ def read_sheet(data: bytes, *, source: str, headings: Headings = USUAL) -> Sheet
     ('007', 'a.mid', None)
     """
     table = _read(data, source, {role: name for role, name in asdict(headings).items() if name})
-    hers = [place for place, name in enumerate(table.header) if not name.strip().casefold().startswith(OURS)]
+    kept = [place for place, name in enumerate(table.header) if not name.strip().casefold().startswith(OURS)]
     rows, faults, names = [], {}, 0
     while table.rows:
         stop_if_cancelled()
         row = table.rows.pop()  # so that the table is not held twice
-        cells = [row.cells[place] for place in hers]
+        cells = [row.cells[place] for place in kept]
         if not "".join(cells).strip():
             continue
         label, shortlist = row.named.get("performer", ""), row.named.get("shortlist", "")
@@ -118,7 +118,7 @@ def read_sheet(data: bytes, *, source: str, headings: Headings = USUAL) -> Sheet
         except InputError as error:
             faults[row.line] = str(error)
         rows.append(listed)
-    return Sheet([table.header[place] for place in hers], rows[::-1], faults)
+    return Sheet([table.header[place] for place in kept], rows[::-1], faults)
 
 
 def _read(data: bytes, source: str, named: dict[str, str]) -> Table:

@@ -25,7 +25,7 @@ def calibrate(trials: Trials) -> Calibration:
         sharpness=_sharpness(known), trust=_trust(trials), strangest=strangest, high=1.0, medium=1.0, low=1.0
     )
     wholes = trials[trials.whole]
-    certainty = fitted.certainty(wholes.scores, wholes.chosen, wholes.heard, wholes.cues)
+    certainty = fitted.certainty(wholes.scores, wholes.chosen, wholes.conditions, wholes.cues)
     return fitted.model_copy(update={name: _least(wholes, certainty, *need) for name, need in LEVELS.items()})
 
 
@@ -44,17 +44,17 @@ def _sharpness(known: Trials) -> list[float]:
     target = (1 - doubt) * behind[np.arange(len(behind)), known.truth] + doubt * rival
 
     def loss(sharpness: Floats) -> float:
-        scale = np.exp(known.heard @ sharpness)
+        scale = np.exp(known.conditions @ sharpness)
         total = np.log((present * np.exp(behind * scale[:, None])).sum(axis=1))
         return float((weights @ (total - target * scale) + sharpness[1:] @ sharpness[1:]) / weights.sum())
 
-    start = np.zeros(known.heard.shape[1])
+    start = np.zeros(known.conditions.shape[1])
     start[0] = -np.log(behind[present].std() + 1e-6)
     return [float(weight) for weight in minimize(loss, start, method="L-BFGS-B").x]
 
 
 def _trust(trials: Trials) -> list[float]:
-    columns = signs(trials.scores, trials.chosen, trials.heard, trials.cues)[:, 1:]
+    columns = signs(trials.scores, trials.chosen, trials.conditions, trials.cues)[:, 1:]
     weights, strangers = _weights(trials), ~trials.known
     if strangers.any():
         weights[strangers] *= (

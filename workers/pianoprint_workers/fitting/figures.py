@@ -22,7 +22,7 @@ def proportion(name: str, outcomes: ArrayLike) -> list[Figure]:
 
 def trial_figures(trials: Trials, calibration: Calibration, where: str) -> list[Figure]:
     """`where` names the trials, as in "unheard albums"."""
-    certainty = calibration.certainty(trials.scores, trials.chosen, trials.heard, trials.cues)
+    certainty = calibration.certainty(trials.scores, trials.chosen, trials.conditions, trials.cues)
     level = np.array([calibration.level(float(sure)) for sure in certainty])
     known, clips = trials.whole & trials.known, ~trials.whole & trials.known
     figures = [
@@ -30,7 +30,9 @@ def trial_figures(trials: Trials, calibration: Calibration, where: str) -> list[
         *proportion(f"Accuracy, clips of 10 to 120 s from {where}", trials.right[clips]),
     ]
     if known.any():
-        first = np.exp(calibration.log_probabilities(trials.scores[known], trials.heard[known]).max(axis=1))
+        first = np.exp(
+            calibration.log_probabilities(trials.scores[known], trials.conditions[known]).max(axis=1)
+        )
         rows = zip(trials.truth[known], trials.chosen[known], first, strict=True)
         error = calibration_error(
             [Outcome(str(truth), (str(chosen),), p, "none", 0) for truth, chosen, p in rows]

@@ -23,7 +23,7 @@ class Sample:
     """Evidence and conditions for the whole of a recording, and then for some clips from it."""
 
     evidence: Evidence
-    heard: Floats
+    conditions: Floats
 
     @classmethod
     def of(cls, performance: Performance, hearer: Hearer, rng: np.random.Generator) -> Self:
@@ -41,16 +41,16 @@ class Trials:
     """One row a trial."""
 
     scores: Floats  # (trials, performers); -inf for a performer whom that trial's model did not know
-    heard: Floats  # the conditions
+    conditions: Floats
     cues: Floats
     truth: Ints  # the performer's column, or STRANGER
     whole: NDArray[np.bool_]  # the whole recording, not a clip
 
     @classmethod
-    def of(cls, heard: Floats, scored: tuple[Floats, Floats], truth: int) -> Self:
-        """`scored` is what a scorer gives for a sample's evidence, and `heard` its conditions."""
-        rows = np.arange(len(heard))
-        return cls(scored[0], heard, scored[1], np.full_like(rows, truth), rows == 0)
+    def of(cls, conditions: Floats, scored: tuple[Floats, Floats], truth: int) -> Self:
+        """`scored` is what a scorer gives for a sample's evidence."""
+        rows = np.arange(len(conditions))
+        return cls(scored[0], conditions, scored[1], np.full_like(rows, truth), rows == 0)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

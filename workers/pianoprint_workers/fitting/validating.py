@@ -24,7 +24,7 @@ class Validation:
 
     labels: Ints
     fold: Ints
-    heard: Sequence[Floats]  # the conditions of its sample
+    conditions: Sequence[Floats]  # of its sample
     inputs: Sequence[Any]  # its sample, in the form that the fits score
     rng: np.random.Generator
 
@@ -52,5 +52,5 @@ class Validation:
         for place in np.flatnonzero(tested).tolist():
             (scores, cues), label = score(self.inputs[place]), int(self.labels[place])
             scored = np.where(known, scores, -np.inf), cues
-            trials.append(Trials.of(self.heard[place], scored, label if known[label] else STRANGER))
+            trials.append(Trials.of(self.conditions[place], scored, label if known[label] else STRANGER))
         return trials

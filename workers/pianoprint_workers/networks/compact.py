@@ -5,8 +5,6 @@ Each key has its own bias, which keeps the register when the outputs are summed 
 then follow them along time.
 """
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,60 +13,52 @@ from pianoprint.performance.fidelity import ONSET_GRID
 from pianoprint_workers.networks.rolls import KEYS, SLOTS, frame_of, key_of, piano_roll
 from pianoprint_workers.networks.tower import Block, convolution
 
-
-@dataclass(frozen=True)
-class CompactShape:
-    reach: int = 14  # semitones that the first kernel sees above and below a note
-    span: int = 3  # slots that it sees before and after
-    filters: int = 224
-    stride: int = 4  # slots in each step of the blocks
-    width: int = 128
-    blocks: int = 2
-    pooled: int = 512
-    dropout: float = 0.1
+REACH = 14  # semitones that the first kernel sees above and below a note
+SPAN = 3  # slots that it sees before and after
+STRIDE = 4  # slots in each step of the blocks
+FILTERS, WIDTH, BLOCKS, POOLED = 224, 128, 2, 512
+DROPOUT = 0.1
 
 
 class Compact(nn.Module):
-    def __init__(self, shape: CompactShape) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.shape, self.width = shape, shape.pooled
-        self.kernel = nn.Parameter(
-            0.1 * torch.randn(shape.filters, 2 * shape.span + 1, 2 * shape.reach + 1, 2)
-        )
-        self.keys = nn.Embedding(KEYS, shape.filters)
+        self.width = POOLED
+        self.kernel = nn.Parameter(0.1 * torch.randn(FILTERS, 2 * SPAN + 1, 2 * REACH + 1, 2))
+        self.keys = nn.Embedding(KEYS, FILTERS)
         nn.init.normal_(self.keys.weight, std=0.1)
         self.body = nn.Sequential(
-            convolution(shape.filters, shape.width, 1),
+            convolution(FILTERS, WIDTH, 1),
             nn.ReLU(),
-            *(Block(shape.width, 0) for _ in range(shape.blocks)),
-            convolution(shape.width, shape.pooled, 1),
+            *(Block(WIDTH, 0) for _ in range(BLOCKS)),
+            convolution(WIDTH, POOLED, 1),
             nn.ReLU(),
         )
-        self.even = nn.Sequential(nn.BatchNorm1d(shape.pooled), nn.Dropout(shape.dropout))
+        self.even = nn.Sequential(nn.BatchNorm1d(POOLED), nn.Dropout(DROPOUT))
         self.slots = SLOTS  # training may set fewer, for shorter clips
 
     def forward(self, notes: Tensor) -> Tensor:
         """(clips, notes, 4) to (clips, width)."""
-        shape, clips, steps = self.shape, notes.shape[0], -(-self.slots // self.shape.stride)
+        clips, steps = notes.shape[0], -(-self.slots // STRIDE)
         key, real = key_of(notes).long(), (notes[..., 3] > 0).float()
         slot = frame_of(notes[..., 0], ONSET_GRID).clamp(0, self.slots - 1).long()
         struck = notes.new_zeros((clips, self.slots * KEYS)).scatter_add(1, slot * KEYS + key, real)
         held = piano_roll(notes, ONSET_GRID, self.slots)[:, 0].transpose(1, 2)
         roll = torch.stack((struck.clamp(max=1).reshape(held.shape), held), dim=3)
-        roll = functional.pad(roll, (0, 0, shape.reach, shape.reach, shape.span, shape.span))
+        roll = functional.pad(roll, (0, 0, REACH, REACH, SPAN, SPAN))
 
         clip = torch.arange(clips, device=notes.device)[:, None].expand_as(key)
         clip, slot, key, real = (part.flatten() for part in (clip, slot, key, real))
         if self.training and not notes.is_cuda:  # a GPU would lose more by waiting for the count
             clip, slot, key, real = (part[real > 0] for part in (clip, slot, key, real))
         _, rows, keys, channels = roll.shape
-        window = torch.arange(roll[0, : 2 * shape.span + 1].numel(), device=notes.device)
-        window = window.reshape(-1, keys, channels)[:, : 2 * shape.reach + 1].flatten()
+        window = torch.arange(roll[0, : 2 * SPAN + 1].numel(), device=notes.device)
+        window = window.reshape(-1, keys, channels)[:, : 2 * REACH + 1].flatten()
         patches = roll.flatten()[(((clip * rows + slot) * keys + key) * channels)[:, None] + window]
         heard = torch.relu(patches @ self.kernel.flatten(1).T + self.keys(key)).float() * real[:, None]
 
-        step = clip * steps + slot // shape.stride
-        summed = heard.new_zeros((clips * steps, shape.filters))
+        step = clip * steps + slot // STRIDE
+        summed = heard.new_zeros((clips * steps, FILTERS))
         summed = summed.scatter_add(0, step[:, None].expand_as(heard), heard)
         features = self.body(summed.reshape(clips, 1, steps, -1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[
             :, 0

@@ -89,12 +89,12 @@ class Dataset:
         progress: tuple[float, float],
     ) -> Validation:
         """A sample of each training recording. Evidence is large, so only what `prepare` makes is kept."""
-        rng, heard, inputs = np.random.default_rng(seed), [], []
+        rng, conditions, inputs = np.random.default_rng(seed), [], []
         for recording in run.counted(self.training, *progress, "Listening"):
             sample = Sample.of(recording.notes, hearer, rng)
-            heard.append(sample.heard)
+            conditions.append(sample.conditions)
             inputs.append(prepare(sample.evidence))
-        return Validation(self.labels, self.folds(seed), heard, inputs, rng)
+        return Validation(self.labels, self.folds(seed), conditions, inputs, rng)
 
     def cleaned(self) -> Iterator[Performance]:
         """The training recordings after the whole of the paper's cleanup."""

@@ -69,7 +69,7 @@ def train(run: Run, options: EnrolOptions) -> Trained:
             without = everyone.copy()
             without[len(old) + labels[place]] = unit(wholes[others].mean(axis=0))
             extended = replace(newcomers, gallery=without).extend(*scored[place], signatures[place])
-            trials.append(Trials.of(samples[place].heard, extended, int(len(old) + labels[place])))
+            trials.append(Trials.of(samples[place].conditions, extended, int(len(old) + labels[place])))
 
     usage = count_usage(dataset.cleaned(), labels.tolist(), len(dataset.performers), keys=base.usage.keys)
     files = {name: base.folder.read(name) for name in base.folder.manifest.checksums} | {

@@ -58,7 +58,7 @@ def train(run: Run, options: QuickOptions) -> Trained:
     run.report(0.92, "Calibrating", {"accuracy": float(best.right[best.whole].mean())})
 
     linear = ridge.fit(np.ones(len(labels), np.bool_), emphasis, performers=performers)
-    mix = np.zeros((1, everything.heard.shape[1]), np.float32)
+    mix = np.zeros((1, everything.conditions.shape[1]), np.float32)
     scorer = NotesScorer(listener.signatures, vocabulary, linear, {}, mix)
     arrays = {**scorer.arrays(), GALLERY: gallery(wholes.signature, labels, performers)}
     files = {name: array_bytes(part) for name, part in arrays.items()}

@@ -88,7 +88,7 @@ def _rehearse(run: Run, dataset: Dataset, rehearsal: Stage, seed: int) -> Trials
     for recording in run.counted(unheard, 0.8, 0.9, "Calibrating on the rehearsal"):
         sample = Sample.of(recording.notes, scorer, rng)
         label = dataset.performers.index(recording.entry.performer)
-        trials.append(Trials.of(sample.heard, scorer.score(sample.evidence), label))
+        trials.append(Trials.of(sample.conditions, scorer.score(sample.evidence), label))
     return Trials.join(trials)
 
 

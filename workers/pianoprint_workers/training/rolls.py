@@ -21,7 +21,7 @@ from torch.nn import functional
 
 from pianoprint.errors import InputError
 from pianoprint.performance.fidelity import ONSET_GRID
-from pianoprint_workers.networks.compact import Compact, CompactShape
+from pianoprint_workers.networks.compact import Compact
 from pianoprint_workers.networks.crnn import Crnn
 from pianoprint_workers.networks.domains import Fusion, MultiInput, RollBranches
 from pianoprint_workers.networks.resnet import ResNet
@@ -59,7 +59,7 @@ def build(plan: RollPlan, performers: int) -> nn.Module:
         return Crnn() if plan.network == "crnn" else ResNet(int(plan.network.removeprefix("resnet")))
 
     if plan.network == "compact":
-        compact = Compact(CompactShape())
+        compact = Compact()
         return nn.Sequential(compact, nn.Linear(compact.width, performers))
     if plan.domains:
         branches = RollBranches(body)
