@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pianoprint.io.files import Source
+from pianoprint.performance.notes import Performance
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,17 @@ class Entry:
         """The cell under one of the user's own headings, or "" if there is no such column."""
         wanted = heading.casefold()
         return next((cell.strip() for name, cell in self.others if name.strip().casefold() == wanted), "")
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    entry: Entry
+    notes: Performance
+    versions: list[Performance]  # other transcriptions of the same recording
+    recording: str  # a hash of the notes
+    group: str  # what stays on one side of a split: the album where known, with any near-copy's album
+    original: str  # shared by near-copies, and otherwise the same as `recording`
+    file_sha256: str = ""
 
 
 def keyword(typed: str) -> str:

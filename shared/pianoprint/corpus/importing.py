@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from pianoprint.corpus.duplicates import connect, find_copies
-from pianoprint.corpus.entry import Entry, keyword
+from pianoprint.corpus.entry import Labelled, keyword
 from pianoprint.corpus.layouts import Survey, survey
 from pianoprint.corpus.report import (
     Duplicate,
@@ -33,17 +33,6 @@ from pianoprint.performance.recording import read_recording
 FEWEST_RECORDINGS, ADVISED_RECORDINGS = 2, 3  # one to learn from and one to check on, at the least
 FEWEST_NOTES = 300
 FULL_FILES = 50  # a corpus may hold this many times `max_notes`: about 1.6 GB, and 1,500 hours
-
-
-@dataclass(frozen=True, eq=False)
-class Labelled:
-    entry: Entry
-    notes: Performance
-    versions: list[Performance]  # other transcriptions of the same recording
-    recording: str  # a hash of the notes
-    group: str  # what stays on one side of a split: the album where known, with any near-copy's album
-    original: str  # shared by near-copies, and otherwise the same as `recording`
-    file_sha256: str = ""
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,9 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from pianoprint.corpus.entry import Entry, keyword
+from pianoprint.corpus.entry import Entry, Labelled, keyword
 from pianoprint.errors import InputError
-
-if TYPE_CHECKING:
-    from pianoprint.corpus.importing import Labelled
 
 HELD_OUT = frozenset(
     {"validation", "valid", "val", "dev", "test", "testing", "eval", "evaluation", "holdout"}
@@ -23,7 +19,7 @@ def is_held_out(entry: Entry) -> bool:
     return entry.split in HELD_OUT
 
 
-def folds(recordings: Sequence["Labelled"], k: int, seed: int) -> list[int]:
+def folds(recordings: Sequence[Labelled], k: int, seed: int) -> list[int]:
     """A fold from 0 to k - 1 for each recording, whatever their order, with each performer spread evenly.
 
     A group stays whole, unless it is all that its performer has. Copies of one performance always do.
