@@ -10,7 +10,6 @@ from pianoprint_services.api.app import app
 from pianoprint_services.api.backend import Backend
 from pianoprint_services.rpc.direct import Direct
 from pianoprint_services.rpc.remote import Remote
-from pianoprint_services.runtime.model_versions import ModelVersions
 from pianoprint_services.stages import start_stage
 from pianoprint_workers.queue.supervisor import supervised_worker
 
@@ -19,12 +18,10 @@ from pianoprint_workers.queue.supervisor import supervised_worker
 async def gateway_app(settings: Settings) -> AsyncIterator[FastAPI]:
     """The API, with a worker beside it if the settings ask for one."""
     if settings.service_urls():
-        versions = ModelVersions(settings.home)
-        app.state.backend = Backend(settings, Remote(settings), versions, versions.current)
+        app.state.backend = Backend(settings, Remote(settings))
     else:
         stages = {name: start_stage(name) for name in SERVICES}
-        registry = stages["models"].registry
-        app.state.backend = Backend(settings, Direct(settings, stages), registry, registry.load)
+        app.state.backend = Backend(settings, Direct(settings, stages), stages["models"].registry)
     try:
         with supervised_worker(settings) if settings.serve_worker else nullcontext():
             yield app

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -31,16 +31,11 @@ if TYPE_CHECKING:
 
 
 class Backend:
-    def __init__(
-        self,
-        settings: Settings,
-        pipeline: Pipeline,
-        registry: Registry,
-        current: Callable[[str], PerformerModel | ModelVersion],
-    ) -> None:
-        self.settings, self.registry = settings, registry
-        self.current = current  # the version that a name stands for now; it may read the disk
-        self.versions = ModelVersions(settings.home)  # the same for a model of any family, without loading it
+    def __init__(self, settings: Settings, pipeline: Pipeline, registry: Registry | None = None) -> None:
+        """`registry` is that of the models stage, where it runs in this process."""
+        self.settings = settings
+        self.versions = ModelVersions(settings.home)
+        self.registry = registry or self.versions
         self._pipeline = pipeline
         self._cache = Answers(settings)
         self._files = RequestLimit("files", retry_after=1)
@@ -62,11 +57,10 @@ class Backend:
     async def model(self, name: str) -> PerformerModel | ModelVersion:
         # A trip to a thread costs more than the stat. A cluster's gateway holds no model, and its
         # volume may hang, so it always makes the trip.
-        if not isinstance(self.registry, ModelVersions):
-            held = self.registry.in_hand(name)
-            if isinstance(held, PerformerModel):
-                return held
-        return await asyncio.to_thread(self.current, name)
+        if self.registry is self.versions:
+            return await asyncio.to_thread(self.versions.current, name)
+        held = self.registry.in_hand(name)
+        return held if isinstance(held, PerformerModel) else await asyncio.to_thread(self.registry.load, name)
 
     async def answer(
         self,

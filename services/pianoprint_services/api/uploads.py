@@ -2,8 +2,8 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -12,12 +12,12 @@ from fastapi import Request
 from python_multipart.exceptions import FormParserError
 
 from pianoprint.errors import LimitError
-from pianoprint.io.disk import DiskFullError, saving
+from pianoprint.io.disk import saving
 from pianoprint_services.api.forms import FORM_ALLOWANCE, Form, bad_form, boundary_of
 from pianoprint_services.rpc.messages import pack_files
 from pianoprint_services.runtime.executors import LARGE_FILE
 from pianoprint_services.runtime.hangup import chunks
-from pianoprint_services.runtime.problems import RefusalError, documented
+from pianoprint_services.runtime.problems import documented
 
 _FILE = {"type": "string", "format": "binary"}
 
@@ -51,16 +51,6 @@ DISK_PROBLEMS: dict[int | str, dict[str, Any]] = {
     507: documented(503)[503] | {"description": "The disk or the quota is full. Nothing was changed."}
 }
 UPLOAD_PROBLEMS = documented(400, 408, 413, 422, 503) | DISK_PROBLEMS
-
-
-@contextmanager
-def writing(what: str) -> Iterator[None]:
-    """Answer 507 if the disk turns out to be full."""
-    try:
-        with saving(what):
-            yield
-    except DiskFullError as error:
-        raise RefusalError(507, "disk-full", str(error)) from None
 
 
 class Upload:
@@ -162,7 +152,7 @@ async def _receive(
     try:
         form = Form(boundary, {field: file.write for field, file in files.items()}) if boundary else None
         write: Callable[[bytes], object] = form.write if form else files["file"].write
-        with writing("the upload"):
+        with saving("the upload"):
             async for chunk in chunks(request, timeout):
                 received += len(chunk)
                 check(received - allowance)

@@ -8,9 +8,10 @@ from typing import IO, TypeVar
 
 from fastapi import Request
 
+from pianoprint.io.disk import saving
 from pianoprint.settings import Settings
 from pianoprint.store.quota import measure
-from pianoprint_services.api.uploads import Upload, writing
+from pianoprint_services.api.uploads import Upload
 from pianoprint_services.runtime.capacity import RequestLimit
 from pianoprint_services.runtime.executors import run_cancellable
 from pianoprint_services.runtime.hangup import until_hangup
@@ -31,7 +32,7 @@ async def keep_zip(
     request: Request, settings: Settings, keep: Callable[[IO[bytes]], Kept], *, replacing: int = 0
 ) -> Kept:
     """Take in a zip, and hand it to `keep` off the event loop. `replacing` is the bytes that it will free."""
-    with large_upload(settings), writing("the upload"):
+    with large_upload(settings), saving("the upload"):
         use = await asyncio.to_thread(measure, settings)
 
         def admit(size: int) -> None:

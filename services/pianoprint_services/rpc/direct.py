@@ -23,18 +23,17 @@ class Direct:
             stop_if_cancelled()
             return work.run(self._stages[work.service], recording)
 
-        async with self._executors.turn(large):
-            return await self._executors.run(run, large=large)
+        return await self._run(run, large)
 
     async def on_file(self, work: FileWork, file: Callable[[], bytes], *, large: bool) -> Answer:
-        async with self._executors.turn(large):
-            return await self._executors.run(
-                lambda: work.run(self._stages[work.service], file()), large=large
-            )
+        return await self._run(lambda: work.run(self._stages[work.service], file()), large)
 
     async def look_up(self, work: Lookup) -> Answer:
-        async with self._executors.turn(work.heavy):
-            return await self._executors.run(lambda: work.run(self._stages[work.service]), large=work.heavy)
+        return await self._run(lambda: work.run(self._stages[work.service]), work.heavy)
+
+    async def _run(self, run: Callable[[], Answer], large: bool) -> Answer:
+        async with self._executors.turn(large):
+            return await self._executors.run(run, large=large)
 
     async def close(self) -> None:
         self._executors.close()

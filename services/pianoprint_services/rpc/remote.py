@@ -9,7 +9,6 @@ from typing import Any
 
 import aiohttp
 
-from pianoprint.errors import InputError, LimitError, NotFoundError
 from pianoprint.logs import request_id
 from pianoprint.settings import PREFIX, Settings
 from pianoprint_services.rpc.messages import Call, Fault, Reply, WireError, split
@@ -18,7 +17,7 @@ from pianoprint_services.runtime.cache import RELEASE
 from pianoprint_services.runtime.circuit_breaker import CircuitBreaker
 from pianoprint_services.runtime.executors import LARGE_FILE, LargeFileQueue
 from pianoprint_services.runtime.metrics import SERVICE_CALLS
-from pianoprint_services.runtime.problems import RefusalError
+from pianoprint_services.runtime.problems import INPUT_ERRORS, RefusalError
 from pianoprint_services.runtime.queries import Span
 
 LARGE_AT_ONCE = 2  # each is held in memory on its way through; with two, one is cleaned while one is heard
@@ -26,7 +25,6 @@ CONNECT_SECONDS = 2
 IDLE_SECONDS = 30  # well inside the services' own keep-alive, so the gateway is the one to hang up
 # Kubernetes balances connections, not requests, so a new replica gets work only as connections are renewed.
 CALLS_TO_RENEWAL = 100
-INPUT_ERRORS = {404: NotFoundError, 413: LimitError, 422: InputError}
 
 log = logging.getLogger(__name__)
 

@@ -24,7 +24,6 @@ from pianoprint_services.rpc.messages import (
     split,
     unreadable,
 )
-from pianoprint_services.rpc.remote import INPUT_ERRORS
 from pianoprint_services.rpc.stage import Stage
 from pianoprint_services.rpc.work import Answer, FileWork, Lookup, RecordingWork
 from pianoprint_services.runtime.cache import RELEASE
@@ -33,7 +32,7 @@ from pianoprint_services.runtime.executors import Executors
 from pianoprint_services.runtime.guard import Guard
 from pianoprint_services.runtime.hangup import chunks, until_hangup
 from pianoprint_services.runtime.metrics import exposition
-from pianoprint_services.runtime.problems import RefusalError
+from pianoprint_services.runtime.problems import CRASHED, RefusalError, status_of
 from pianoprint_services.runtime.request_id import RequestId
 
 log = logging.getLogger(__name__)
@@ -99,16 +98,14 @@ class _WorkEndpoint:
             answer = await self._answer(request)
             return Reply(release=RELEASE, model=answer.model), answer.body
         except InputError as error:
-            status = next(status for status, kind in INPUT_ERRORS.items() if isinstance(error, kind))
-            fault = Fault(status=status, cause=error.cause, detail=str(error))
+            fault = Fault(status=status_of(error), cause=error.cause, detail=str(error))
         except RefusalError as error:
             fault = Fault(status=error.status, cause=error.cause, detail=str(error))
         except WireError as error:
             fault = Fault(status=400, cause="wire", detail=str(error))
         except Exception:
             log.exception("The work failed.")
-            detail = "The server failed on this request. Its log says why."
-            fault = Fault(status=500, cause="internal", detail=detail)
+            fault = Fault(status=500, cause="internal", detail=CRASHED)
         return Reply(release=RELEASE, fault=fault), b""
 
     async def _answer(self, request: Request) -> Answer:

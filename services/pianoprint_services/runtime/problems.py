@@ -17,6 +17,8 @@ from pianoprint_services.runtime.metrics import REFUSALS
 
 MEDIA_TYPE = "application/problem+json"
 LONGEST_DETAIL = 2000  # characters: a detail quotes the bad value, which may be of any length
+CRASHED = "The server failed on this request. Its log says why."
+INPUT_ERRORS = {404: NotFoundError, 413: LimitError, 422: InputError}
 MEANINGS = {
     400: "The multipart form cannot be read.",
     401: "The key is missing, unknown or revoked, or the session has ended.",
@@ -60,6 +62,10 @@ def problem(status: int, cause: str, detail: str, headers: Mapping[str, str] | N
     return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
+def status_of(error: InputError) -> int:
+    return next(status for status, kind in INPUT_ERRORS.items() if isinstance(error, kind))
+
+
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """The OpenAPI responses for these refusals."""
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
@@ -71,9 +77,8 @@ async def _refusal(_: Request, error: RefusalError) -> Response:
 
 
 async def _bad_input(_: Request, error: InputError) -> Response:
-    status = 413 if isinstance(error, LimitError) else 404 if isinstance(error, NotFoundError) else 422
     conflict = isinstance(error, ConflictError) or error.cause == "too-late"
-    return problem(409 if conflict else status, error.cause, str(error))
+    return problem(409 if conflict else status_of(error), error.cause, str(error))
 
 
 async def _disk_full(_: Request, error: DiskFullError) -> Response:
@@ -107,7 +112,7 @@ async def _no_route(request: Request, error: HTTPException) -> Response:
 
 
 async def _crash(_: Request, __: Exception) -> Response:
-    return problem(500, "internal", "The server failed on this request. Its log says why.")
+    return problem(500, "internal", CRASHED)
 
 
 HANDLERS: dict[Any, Any] = {

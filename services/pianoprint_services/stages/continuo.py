@@ -1,21 +1,19 @@
 """Work on a score and a take of it. The features service aligns, and the models service names the player."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
+from pianoprint.continuo.take import Take
 from pianoprint_services.rpc.messages import Bytes, unpack_files
 from pianoprint_services.rpc.stage import Stage
 from pianoprint_services.rpc.work import FileWork
 from pianoprint_services.runtime.metrics import STAGE_SECONDS
-
-if TYPE_CHECKING:
-    from pianoprint.continuo.take import Take
 
 
 class OnTake(FileWork):
     parts: ClassVar[dict[str, str]] = {"score": "max_chart_bytes", "performance": "max_midi_bytes"}
     large_file = 128 * 1024
 
-    def take(self, stage: Stage, files: Bytes) -> "Take":
+    def take(self, stage: Stage, files: Bytes) -> Take:
         from pianoprint.continuo.answering import take_of
 
         with STAGE_SECONDS.labels("alignment").time():

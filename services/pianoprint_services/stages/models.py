@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.errors import InputError
+from pianoprint.library.examples import find_examples
 from pianoprint.performance.recording import Recording
 from pianoprint.store.registry import Registry
 from pianoprint_services.rpc.messages import Bytes
@@ -18,7 +19,7 @@ from pianoprint_services.stages.continuo import OnTake
 
 DEFAULT_MODEL = "default"
 # Imported by the stage alone: they bring SciPy and ONNX Runtime, which a cluster's gateway does without.
-EXPLAINERS = ("library.examples", "explanation.explain", "explanation.portrait")
+EXPLAINERS = ("explanation.explain", "explanation.portrait")
 
 log = logging.getLogger(__name__)
 
@@ -77,8 +78,6 @@ class FindExamples(Portray):
     key: int
 
     def run(self, stage: "ModelsStage") -> Answer:
-        from pianoprint.library.examples import find_examples
-
         model = stage.registry.load(self.model)
         return Answer(to_json(find_examples(model, self.performer, self.key, settings=stage.settings)))
 

@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 
 from pianoprint.archive.batches.batch import Batch, BatchRequest, Only, Order, Rows
 from pianoprint.archive.jobs.job import Job
+from pianoprint.catalogue.exports import FORMATS
 from pianoprint.catalogue.item import Item
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.routes import reviews
@@ -25,6 +26,7 @@ from pianoprint_services.api.uploads import UPLOAD_PROBLEMS, Upload, file_body
 from pianoprint_services.api.zips import keep_zip, large_upload, on_zip_thread
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options
+from pianoprint_workers.tasks.batch import submit
 
 if TYPE_CHECKING:
     from pianoprint.archive.batches.store import StoredBatch
@@ -73,8 +75,6 @@ class MidiResponse(Response):
 )
 async def submit_batch(request: Request, response: Response, asked: Annotated[Submission, Query()]) -> Job:
     """Queue a zip for attribution, and its catalogue's labels for audit. The batch has its job's id."""
-    from pianoprint_workers.tasks.batch import submit
-
     backend = backend_of(request)
     settings = backend.settings
     return await accepted(
@@ -184,8 +184,6 @@ async def add_results(request: Request, id: str, options: Annotated[Addition, Qu
 
 
 def _attachment(batch: StoredBatch, format: str, content: Iterator[bytes]) -> StreamingResponse:
-    from pianoprint.catalogue.exports import FORMATS
-
     pieces, form = _gathered(content), FORMATS[format]
     first = next(pieces)  # while a fault can still be answered with its status
     headers = NO_SNIFFING | {"Content-Disposition": f'attachment; filename="batch-{batch.id}{form.suffix}"'}

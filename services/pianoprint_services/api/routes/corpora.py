@@ -6,11 +6,12 @@ from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
+from pianoprint.io.disk import saving
 from pianoprint.io.stored_names import check_name
 from pianoprint.models.family import Family
 from pianoprint.store.corpora import Corpora, Corpus, CorpusSummary
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.api.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, writing
+from pianoprint_services.api.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body
 from pianoprint_services.api.zips import keep_zip
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options
@@ -70,5 +71,5 @@ def show_corpus(request: Request, name: str, _: Annotated[Options, Query()]) -> 
 @router.delete("/v1/corpora/{name}", status_code=204, responses=UNKNOWN | DISK_PROBLEMS)
 def delete_corpus(request: Request, name: str, _: Annotated[Options, Query()]) -> None:
     """Delete a corpus. A job that is using it goes on."""
-    with writing("the change"):
+    with saving("the change"):
         _corpora(request).delete(name)

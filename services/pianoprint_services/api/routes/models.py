@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from pianoprint.archive.access.caller import NOBODY
 from pianoprint.errors import InputError
+from pianoprint.io.disk import saving
 from pianoprint.io.stored_names import check_name
 from pianoprint.models.family import Family
 from pianoprint.models.manifest import ModelCard, ModelSummary
@@ -18,7 +19,7 @@ from pianoprint.store.registry import Registry
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.caller import caller_of
 from pianoprint_services.api.keyless import is_shipped
-from pianoprint_services.api.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body, writing
+from pianoprint_services.api.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body
 from pianoprint_services.api.zips import keep_zip
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options
@@ -83,7 +84,7 @@ async def import_model(request: Request, name: str, _: Annotated[Options, Query(
 @router.delete("/v1/models/{name}", status_code=204, responses=CHANGE_PROBLEMS)
 def delete_model(request: Request, name: str, _: Annotated[Options, Query()]) -> None:
     """Delete every version. A shipped model goes back to how it was shipped."""
-    with writing("the change"):
+    with saving("the change"):
         _registry(request).delete(name)
 
 
@@ -96,7 +97,7 @@ def list_versions(request: Request, name: str, _: Annotated[Options, Query()]) -
 @router.delete("/v1/models/{name}/versions/{version}", status_code=204, responses=CHANGE_PROBLEMS)
 def delete_version(request: Request, name: str, version: str, _: Annotated[Options, Query()]) -> None:
     """Delete a version that is not the current one."""
-    with writing("the change"):
+    with saving("the change"):
         _registry(request).delete(name, version)
 
 
@@ -104,7 +105,7 @@ def delete_version(request: Request, name: str, version: str, _: Annotated[Optio
 def promote_model(request: Request, name: str, options: Annotated[Promotion, Query()]) -> Current:
     """Make a version current, under this name or another, such as `default`."""
     _refuse_body(request)
-    with writing("the change"):
+    with saving("the change"):
         version = _registry(request).promote(name, options.version, to=options.to)
     return Current(name=options.to or name, version=version)
 
@@ -113,7 +114,7 @@ def promote_model(request: Request, name: str, options: Annotated[Promotion, Que
 def roll_back_model(request: Request, name: str, _: Annotated[Options, Query()]) -> Current:
     """Return to the version that was current before."""
     _refuse_body(request)
-    with writing("the change"):
+    with saving("the change"):
         return Current(name=name, version=_registry(request).roll_back(name))
 
 
@@ -126,7 +127,7 @@ def export_model(request: Request, name: str, options: Annotated[WhichVersion, Q
     """One version as a zip, which another installation can import."""
 
     def chunks() -> Iterator[bytes]:
-        with writing("the zip"), TemporaryFile(dir=backend_of(request).settings.home / "tmp") as file:
+        with saving("the zip"), TemporaryFile(dir=backend_of(request).settings.home / "tmp") as file:
             version = _registry(request).export(name, file, version=options.version)
             headers["Content-Length"] = str(file.tell())
             headers["Content-Disposition"] = f'attachment; filename="{name}-{version}.zip"'
