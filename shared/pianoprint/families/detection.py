@@ -13,8 +13,9 @@ _ASKED: tuple[Family, ...] = ("continuo", "performers", "charts")
 
 def family_at(path: Path, *, limits: Limits) -> Family:
     """What no family recognises is taken for recordings, whose import says what is wrong."""
-    return next((name for name in _ASKED if family_named(name).recognises(path, limits)), "performers")
+    return next((name for name in _ASKED if family_named(name).recognises(path, limits=limits)), "performers")
 
 
 def report_on(path: Path, family: Family | None, *, limits: Limits, progress: Progress) -> ImportReport:
-    return family_named(family or family_at(path, limits=limits)).report(path, limits, progress)
+    found = family_named(family or family_at(path, limits=limits))
+    return found.report(path, limits=limits, progress=progress)

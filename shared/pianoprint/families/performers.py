@@ -12,50 +12,47 @@ from pianoprint.corpus.report import ImportReport, Unreadable
 from pianoprint.errors import InputError
 from pianoprint.families import ModelFamily, Progress
 from pianoprint.families.trials import check_names, probe_recording
-from pianoprint.io.files import is_midi, is_table, walk
+from pianoprint.io.files import is_folder_or_zip, is_midi, is_table, walk
 from pianoprint.limits import Limits
-from pianoprint.models.folder import ModelFolder, damaged
+from pianoprint.models.folder import damaged
 
 
-class Performers(ModelFamily):
-    require = None
-
-    def recognises(self, path: Path, limits: Limits) -> bool:
-        if not (path.is_dir() or path.suffix.lower() == ".zip"):
-            return is_midi(path.name) or is_table(path.name)
-        with suppress(InputError, OSError):  # the import says what is wrong
-            return any(not source.error for source in walk(path, is_midi, limits=limits))
-        return False
-
-    def pack(self, path: Path, target: Path, limits: Limits) -> list[Unreadable]:
-        from pianoprint.corpus.packing import pack_corpus
-
-        return pack_corpus(path, target, limits=limits)
-
-    def report(self, path: Path, limits: Limits, progress: Progress) -> ImportReport:
-        from pianoprint.corpus.importing import import_corpus
-
-        return import_corpus(path, limits=limits, progress=progress).report
-
-    def load(self, name: str, folder: ModelFolder, threads: int) -> PerformerModel:
-        return PerformerModel(name, folder, threads=threads)
-
-    def try_out(self, model: PerformerModel) -> None:
-        check_names(model.performers)
-        for grid in (0.001, 0.1):  # some scorers have a part for each fidelity
-            probe = probe_recording(grid)
-            evidence, heard = Hearing.of(probe.struck, model.scorer).together()
-            scores, cues = model.scorer.score(evidence)
-            if scores.shape[1:] != (len(model.performers),):
-                raise damaged(f"it names {len(model.performers)} performers, but scores {scores.shape[-1]}")
-            with np.errstate(all="ignore"):
-                certainty = model.calibration.certainty(scores, scores.argmax(axis=1), heard, cues)
-            if not (np.isfinite(scores).all() and np.isfinite(certainty).all()):
-                raise damaged("its scores are not numbers")
-            attribute_recording(probe, model)
-        if model.folder.has(USAGE):
-            _ = model.usage
-        _ = model.companions
+def _recognises(path: Path, *, limits: Limits) -> bool:
+    if not is_folder_or_zip(path):
+        return is_midi(path.name) or is_table(path.name)
+    with suppress(InputError, OSError):  # the import says what is wrong
+        return any(not source.error for source in walk(path, is_midi, limits=limits))
+    return False
 
 
-FAMILY = Performers()
+def _pack(path: Path, target: Path, *, limits: Limits) -> list[Unreadable]:
+    from pianoprint.corpus.packing import pack_corpus
+
+    return pack_corpus(path, target, limits=limits)
+
+
+def _report(path: Path, *, limits: Limits, progress: Progress) -> ImportReport:
+    from pianoprint.corpus.importing import import_corpus
+
+    return import_corpus(path, limits=limits, progress=progress).report
+
+
+def _try_out(model: PerformerModel) -> None:
+    check_names(model.performers)
+    for grid in (0.001, 0.1):  # some scorers have a part for each fidelity
+        probe = probe_recording(grid)
+        evidence, heard = Hearing.of(probe.struck, model.scorer).together()
+        scores, cues = model.scorer.score(evidence)
+        if scores.shape[1:] != (len(model.performers),):
+            raise damaged(f"it names {len(model.performers)} performers, but scores {scores.shape[-1]}")
+        with np.errstate(all="ignore"):
+            certainty = model.calibration.certainty(scores, scores.argmax(axis=1), heard, cues)
+        if not (np.isfinite(scores).all() and np.isfinite(certainty).all()):
+            raise damaged("its scores are not numbers")
+        attribute_recording(probe, model)
+    if model.folder.has(USAGE):
+        _ = model.usage
+    _ = model.companions
+
+
+FAMILY = ModelFamily(_recognises, _pack, _report, PerformerModel, _try_out)

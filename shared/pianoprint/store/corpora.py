@@ -101,7 +101,7 @@ class Corpora:
         found = family or family_at(path, limits=self._limits)
 
         def pack(draft: Path) -> Sequence[Unreadable]:
-            left_out = family_named(found).pack(path, draft, self._limits)
+            left_out = family_named(found).pack(path, draft, limits=self._limits)
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
             return left_out

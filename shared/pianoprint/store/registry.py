@@ -73,7 +73,7 @@ class Registry:
                     return held
                 check_model_family(spelled, folder.manifest.family, runner.family)
                 with running():
-                    return family_named(runner.family).load(spelled, folder.verified(), self._threads)
+                    return family_named(runner.family).load(spelled, folder.verified(), threads=self._threads)
 
             try:
                 return self._newest(name, start)
@@ -159,7 +159,7 @@ class Registry:
             family = family_named(copy.manifest.family)
             with running():
                 check_files(copy)
-                family.try_out(family.load(name, copy, 1))
+                family.try_out(family.load(name, copy, threads=1))
             with self._changing(name) as pointer:
                 self.check_replacing(name, copy.manifest.family)
                 shipped = self._intact(name, SHIPPED_VERSION)
