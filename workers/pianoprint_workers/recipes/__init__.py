@@ -11,15 +11,17 @@ from pydantic import ValidationError
 
 from pianoprint.errors import InputError
 from pianoprint.models.family import Family
-from pianoprint_workers.recipes.charts_options import ChartOptions
-from pianoprint_workers.recipes.network_options import CrnnOptions, MultiInputOptions, ResNetOptions
 from pianoprint_workers.recipes.options import (
     BagOptions,
+    ChartOptions,
     ContinuoOptions,
+    CrnnOptions,
     EnrolOptions,
+    MultiInputOptions,
     NetworkOptions,
     Options,
     QuickOptions,
+    ResNetOptions,
 )
 
 if TYPE_CHECKING:
@@ -61,9 +63,9 @@ class Recipe:
         if not target.exists():  # made again, it would be another version, and be published twice
             trained = import_module(f"{__name__}.{self.module}").train(run, checked)
             if self.family == "performers":
-                from pianoprint_workers.recipes.finishing import finish
+                from pianoprint_workers.recipes.saving import save_model
 
-                finish(run, trained, recipe=self.name, options=checked, target=target)
+                save_model(run, trained, recipe=self.name, options=checked, target=target)
             else:
                 from pianoprint.models.folder import write_model
 
@@ -79,8 +81,8 @@ RECIPES = {
         Recipe("network", "Trains the default model's networks anew.", NetworkOptions, "network", True),
         Recipe("enrol", "Adds performers to a model, from three recordings each.", EnrolOptions, "enrol"),
         Recipe("bag-of-features", "The paper's classifiers, on patterns and voicings.", BagOptions, "bag"),
-        Recipe("resnet", "The paper's ResNet, on piano rolls.", ResNetOptions, "resnet", True),
-        Recipe("crnn", "The paper's recurrent network, on piano rolls.", CrnnOptions, "crnn", True),
+        Recipe("resnet", "The paper's ResNet, on piano rolls.", ResNetOptions, "rolls", True),
+        Recipe("crnn", "The paper's recurrent network, on piano rolls.", CrnnOptions, "rolls", True),
         Recipe("multi-input", "A network for each of four domains.", MultiInputOptions, "multi_input", True),
         Recipe(
             "charts", "A transformer for chord charts, with maps.", ChartOptions, "charts", True, "charts"
