@@ -1,13 +1,10 @@
 """Follow a job on standard error until it ends, and do its work here if that is wanted."""
 
-from __future__ import annotations
-
 import signal
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -15,13 +12,11 @@ from pianoprint.archive.database.connection import Database
 from pianoprint.archive.jobs.job import ENDED, Job
 from pianoprint.archive.jobs.leases import Leases
 from pianoprint.archive.jobs.records import Records
+from pianoprint.settings import Settings
 from pianoprint_services.cli.output import plain
 from pianoprint_services.cli.progress import LOG_SECONDS
 from pianoprint_workers.queue.attempt import Attempt, worker_name
 from pianoprint_workers.queue.folders import tidy
-
-if TYPE_CHECKING:
-    from pianoprint.settings import Settings
 
 LOOK = 0.1  # seconds between looks at the record
 

@@ -5,16 +5,23 @@ from __future__ import annotations
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from pianoprint.archive.batches.batch import BatchRequest
 from pianoprint.archive.batches.folder import BatchFolder
+from pianoprint.archive.batches.intake import take_in
 from pianoprint.archive.database.errors import RecordsError
 from pianoprint.archive.jobs.job import Job
 from pianoprint.io import disk
+from pianoprint.models.folder import MANIFEST
+from pianoprint.names import find_performers
 from pianoprint.settings import Settings
+from pianoprint.store.quota import check_room
+from pianoprint.store.registry import Registry
+from pianoprint_workers.tasks.kinds import Assignment
 
 if TYPE_CHECKING:
-    from pianoprint.archive.batches.batch import BatchRequest
+    from sqlalchemy import Connection
+
     from pianoprint.archive.jobs.records import Records
-    from pianoprint_workers.tasks.kinds import Assignment
 
 
 def submit(
@@ -27,15 +34,9 @@ def submit(
     reserve: float = 0,
 ) -> Job:
     """Check a zip or a folder and its catalogue, keep a copy with the model as it is now, and queue them."""
-    from sqlalchemy import Connection
-
-    from pianoprint.archive.batches.intake import take_in
+    # Late, so that a server starts without SQLAlchemy.
     from pianoprint.archive.batches.store import add_batch
     from pianoprint.archive.jobs.records import new_id
-    from pianoprint.models.folder import MANIFEST
-    from pianoprint.names import find_performers
-    from pianoprint.store.quota import check_room
-    from pianoprint.store.registry import Registry
 
     registry = Registry(settings.home)
     model, name = registry.folder_of(asked.model, "performers"), registry.card(asked.model).name
@@ -76,7 +77,7 @@ def submit(
 
 
 def work(assignment: Assignment) -> dict[str, Any]:
-    from pianoprint_workers.tasks.batch_run import run_batch  # late, so that an idle worker holds no model
+    from pianoprint_workers.tasks.batch_run import run_batch  # late, as in `submit`
 
     return run_batch(assignment)
 

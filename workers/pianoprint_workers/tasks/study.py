@@ -25,7 +25,7 @@ class StudyRequest(StudyOptions):
 
 
 def submit(records: Records, settings: Settings, asked: StudyRequest) -> Job:
-    from pianoprint.archive.jobs.records import new_id
+    from pianoprint.archive.jobs.records import new_id  # late, so that a server starts without SQLAlchemy
 
     asked.check_models(settings.home)
     Corpora(settings.home, settings).check_family(asked.corpus, "performers", "A study needs recordings.")

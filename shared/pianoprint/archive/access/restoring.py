@@ -15,7 +15,7 @@ def suspend_restored_keys(settings: Settings) -> None:
     """Call it before a process first uses the keys."""
     if not (mark := settings.home / MARK).exists():
         return
-    from pianoprint.archive.access.keys import Keys
+    from pianoprint.archive.access.keys import Keys  # late, so that a start needs no SQLAlchemy
     from pianoprint.archive.database.connection import Database
 
     with closing(Database(settings)) as database:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING
 
 from pianoprint.archive.batches.store import StoredBatch
+from pianoprint.catalogue.exports import export
 from pianoprint.catalogue.identifiers import listed_uris, overlaid, stored_uris
 
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ def uris_of(batch: StoredBatch) -> dict[str, str]:
 
 
 def export_batch(batch: StoredBatch, format: str) -> Iterator[bytes]:
-    from pianoprint.catalogue.exports import export
-
     batch.check_ended()
     title = batch.name or batch.id
     return export(
@@ -35,7 +34,7 @@ def export_batch(batch: StoredBatch, format: str) -> Iterator[bytes]:
 
 def add_to_marc(batch: StoredBatch, records: IO[bytes]) -> "Added":
     """The archive's own MARCXML, with the batch's results added."""
-    from pianoprint.catalogue.marc_adding import add_to_records
+    from pianoprint.catalogue.marc_adding import add_to_records  # late: pymarc takes 0.1 s to import
 
     batch.check_ended()
     return add_to_records(records, batch.items(), uris=uris_of(batch), batch=batch.id)

@@ -1,6 +1,7 @@
 """Batches in the job records: add one, and read it back a page at a time."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -9,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, func, select, true
 from pianoprint.archive.batches.batch import Batch, Counts, Only, Order, Rows
 from pianoprint.archive.batches.chunks import add_chunks, columns_of
 from pianoprint.archive.batches.coverage import nothing_checked
+from pianoprint.archive.batches.duplicates import regroup
 from pianoprint.archive.batches.folder import BatchFolder
 from pianoprint.archive.batches.intake import Intake
 from pianoprint.archive.batches.schema import VERSION, batches, decisions, rows
@@ -98,10 +100,8 @@ def list_batches(database: Database, settings: Settings, *, limit: int = 100) ->
         ids = connection.scalars(query).all()
     found = []
     for batch in ids:
-        try:
+        with suppress(NotFoundError):  # deleted just now
             found.append(StoredBatch(database, settings, batch).describe())
-        except NotFoundError:
-            continue  # deleted just now
     return found
 
 
@@ -125,8 +125,6 @@ class StoredBatch:
         self.top = min(int(str(self.job.request["top"])), len(self.performers))
         self.folder = BatchFolder.of(settings.home, self.id)
         if found.version < VERSION and self.job.state in ENDED:
-            from pianoprint.archive.batches.duplicates import regroup
-
             regroup(database, self.id, self.folder, settings, list(self.performers))
 
     def describe(self) -> Batch:

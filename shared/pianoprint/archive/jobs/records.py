@@ -56,16 +56,10 @@ class Records:
         What `along` writes is stored together with the job, or not at all.
         """
         with self._database.transaction() as (connection, now):
-            fields: dict[str, Any] = {
-                "id": job,
-                "kind": kind,
-                "request": request,
-                "inputs": inputs,
-                "state": "queued",
-            }
-            fields |= {"queue": queue, "route": route(queue, torch=torch), "parent": parent}
-            fields |= {"request_id": request_id.get(), **_signed("submitted")}
-            connection.execute(jobs.insert().values(**fields, created=now, lease_until=now + reserve))
+            new = jobs.insert().values(id=job, kind=kind, request=request, inputs=inputs, parent=parent)
+            new = new.values(state="queued", queue=queue, route=route(queue, torch=torch))
+            new = new.values(request_id=request_id.get(), **_actor_columns("submitted"))
+            connection.execute(new.values(created=now, lease_until=now + reserve))
             added = _describe(_find(connection, job), now, workers.alive(connection, now))
             if keep := receipt.get():
                 keep(connection, now, added)
@@ -105,7 +99,7 @@ class Records:
             change = jobs.update().where(jobs.c.id == job, ~jobs.c.sealed)
             unfinished = change.where(jobs.c.state.in_(("queued", "running")))
             first = unfinished.where(~jobs.c.cancel_requested)
-            connection.execute(first.values(cancel_requested=True, **_signed("cancelled")))
+            connection.execute(first.values(cancel_requested=True, **_actor_columns("cancelled")))
             unheld = unfinished.where((jobs.c.state == "queued") | (jobs.c.lease_until < now))
             if connection.execute(unheld.values(state="cancelled", ended=now)).rowcount:
                 log.append(connection, now, job, ["Cancelled."])
@@ -139,13 +133,13 @@ class Records:
             return any(route in worker.routes for worker in workers.alive(connection, now))
 
 
-def _signed(deed: str) -> dict[str, str | None]:
+def _actor_columns(action: str) -> dict[str, str | None]:
     caller = actor()
-    return {f"{deed}_by": log.storable(caller.name), f"{deed}_key": caller.id or None}
+    return {f"{action}_by": log.storable(caller.name), f"{action}_key": caller.id or None}
 
 
 def _note_deletion(connection: Connection, now: float, row: Row[Any], what: str) -> None:
-    people = {name: getattr(row, name) for name in PEOPLE} | _signed("deleted")
+    people = {name: getattr(row, name) for name in PEOPLE} | _actor_columns("deleted")
     connection.execute(
         job_deletions.insert().values(job=row.id, kind=row.kind, what=what, deleted=now, **people)
     )
