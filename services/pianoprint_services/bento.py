@@ -2,7 +2,8 @@
 
 import gc
 import os
-from contextlib import AsyncExitStack
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager
 from typing import Any
 
 import bentoml
@@ -80,11 +81,9 @@ def supervised(role: str, image: bentoml.images.Image) -> PlainService:
             # Called from Python, BentoML does not tell the address, so take it to be every one.
             command = click.get_current_context(silent=True)
             options = command.params if command and "host" in command.params else {"host": "0.0.0.0"}
-            try:
+            with _reported_by_command():
                 settings = read_settings(host=options["host"], port=options.get("port"))
                 prepare(settings, role, settings.host, settings.port)
-            except InputError as error:
-                raise click.ClickException(str(error)) from None
 
         @bentoml.on_startup
         async def start(self) -> None:
@@ -95,9 +94,18 @@ def supervised(role: str, image: bentoml.images.Image) -> PlainService:
             if role == GATEWAY and settings.metrics_port:
                 self.stack.enter_context(metrics_server(settings, settings.metrics_port))
 
+    with _reported_by_command():
+        settings = read_settings()
     # BentoML's own default is every address.
-    settings = read_settings()
     return _service(role, Supervised, image, http={"host": settings.host, "port": settings.port})
+
+
+@contextmanager
+def _reported_by_command() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise click.ClickException(str(error)) from None
 
 
 def _service(

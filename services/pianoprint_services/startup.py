@@ -20,12 +20,13 @@ log = logging.getLogger(__name__)
 
 def prepare(settings: Settings, name: str, host: str, port: int) -> None:
     """Check that the gateway or a stage may listen at this numeric address, and make what it needs."""
+    if name != GATEWAY:
+        _check_token(settings, name, host)
     configure_logging(settings, service=name)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     if name == GATEWAY:
         _prepare_gateway(settings, url)
     else:
-        _check_token(settings, name, host)
         _say(settings, f"Serving {name} on {url} (Ctrl-C stops it).")
     # BentoML builds its services without arguments, so they take their settings from the environment.
     os.environ.update(settings.variables())

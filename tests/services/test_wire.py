@@ -31,7 +31,6 @@ from pianoprint.limits import Limits
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import Recording, read_recording
 from pianoprint.settings import SERVICES, Settings, read_settings
-from pianoprint.store.registry import Registry
 from pianoprint_services.api.backend import Backend
 from pianoprint_services.rpc.messages import Reply, WireError, pack_recording, split, unpack_recording
 from pianoprint_services.rpc.remote import Service
@@ -41,6 +40,7 @@ from pianoprint_services.runtime.cache import RELEASE
 from pianoprint_services.runtime.problems import RefusalError
 from pianoprint_services.runtime.queries import Span
 from pianoprint_services.stages.features import Describe
+from pianoprint_services.startup import prepare
 
 TOKEN = "t0ken" * 8
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -84,9 +84,9 @@ def test_damaged_recording_is_refused_or_still_playable(place, junk, cut):
 
 
 @pytest.fixture(scope="module")
-def apart(tmp_path_factory):
+def cluster(tmp_path_factory):
     """A gateway and its services, with no Redis, database or worker."""
-    folder = tmp_path_factory.mktemp("apart")
+    folder = tmp_path_factory.mktemp("cluster")
     shared = {"home": folder / "home", "service_token": TOKEN, "metrics_port": free_port()}
     parts = {name: Component(folder / name, [*SERVE, "--service", name], shared) for name in SERVICES}
     urls = {f"{name}_url": part.url for name, part in parts.items()}
@@ -108,7 +108,7 @@ def timeless(response):
     return re.sub(rb"T\d\d:\d\d:\d\dZ", b"", response.content)
 
 
-def test_answers_and_refusals_are_those_of_the_single_process(apart, server):
+def test_answers_and_refusals_are_those_of_the_single_process(cluster, server):
     midi, tatum = noodling("same"), {"performer": "art tatum"}
     large = midi_of((20 * i, 20 * i + 15, 40 + i * i % 47, 64) for i in range(50_000))
     assert len(large) > executors.LARGE_FILE
@@ -131,45 +131,45 @@ def test_answers_and_refusals_are_those_of_the_single_process(apart, server):
     for status, route, body, query in calls:
         one, many = (
             http.request("GET" if body is None else "POST", route, content=body, params=query)
-            for http in (server.http, apart.http)
+            for http in (server.http, cluster.http)
         )
         assert (one.status_code, many.status_code) == (status, status), (route, query, many.text)
         assert timeless(many) == timeless(one), (route, query)
 
 
-def test_thirty_two_clients_are_served_at_once(apart):
+def test_thirty_two_clients_are_served_at_once(cluster):
     files = [noodling(f"crowd {number}", notes=60) for number in range(32)]
     with ThreadPoolExecutor(32) as pool:
-        answers = pool.map(lambda midi: apart.http.post("/v1/attributions", content=midi), files)
+        answers = pool.map(lambda midi: cluster.http.post("/v1/attributions", content=midi), files)
     heard = [answer.raise_for_status().json()["input"]["sha256"] for answer in answers]
     assert heard == [read_recording(midi).sha256 for midi in files]
 
 
-def test_cached_answer_needs_no_call_and_the_request_id_is_passed_on(apart):
+def test_cached_answer_needs_no_call_and_the_request_id_is_passed_on(cluster):
     alone = SimpleNamespace(
-        http=httpx.Client(base_url=f"http://127.0.0.1:{apart.metrics_port}", trust_env=False)
+        http=httpx.Client(base_url=f"http://127.0.0.1:{cluster.metrics_port}", trust_env=False)
     )
     with alone.http:
         before = metric(alone, "pianoprint_service_calls_total", outcome="ok")
         for name in ("first-time", "second-time"):
-            apart.http.post("/v1/attributions", content=noodling("twice"), headers={"X-Request-Id": name})
+            cluster.http.post("/v1/attributions", content=noodling("twice"), headers={"X-Request-Id": name})
         assert metric(alone, "pianoprint_service_calls_total", outcome="ok") - before == 2
-    for part in (apart.cleanup, apart.models):
+    for part in (cluster.cleanup, cluster.models):
         log = part.log.read_text()
         assert ("first-time" in log, "second-time" in log, TOKEN in log) == (True, False, False)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the memory map from /proc")
-def test_only_the_models_service_loads_a_model(apart):
-    apart.http.post("/v1/attributions", content=noodling("light")).raise_for_status()
+def test_only_the_models_service_loads_a_model(cluster):
+    cluster.http.post("/v1/attributions", content=noodling("light")).raise_for_status()
     maps = {
-        name: psutil.Process(getattr(apart, name).process.pid).memory_maps()
+        name: psutil.Process(getattr(cluster, name).process.pid).memory_maps()
         for name in ("gateway", *SERVICES)
     }
     assert [name for name in maps if any("onnxruntime" in each.path for each in maps[name])] == ["models"]
 
 
-def test_service_refuses_strangers_and_malformed_calls(apart):
+def test_service_refuses_strangers_and_malformed_calls(cluster):
     notes = Performance.from_rows([(0, 1, 60, 80), (1, 2, 62, 80)])
     good = Recording.of(notes)
 
@@ -189,7 +189,7 @@ def test_service_refuses_strangers_and_malformed_calls(apart):
         spoiled(pitch=np.array([60, 200])),
         iter([spoiled()]),  # chunked, so of no stated size
     ]
-    with httpx.Client(base_url=apart.features.url, headers=BEARER, trust_env=False) as http:
+    with httpx.Client(base_url=cluster.features.url, headers=BEARER, trust_env=False) as http:
 
         def cause(route="/work/describe", **request):
             fault = split(http.post(route, **request).content, Reply)[0].fault
@@ -205,35 +205,35 @@ def test_service_refuses_strangers_and_malformed_calls(apart):
             assert {http.get(route).status_code, http.post(route).status_code} == {404}
 
 
-def test_frozen_or_stopped_service_gives_503_and_returns_by_itself(apart):
+def test_frozen_or_stopped_service_gives_503_and_returns_by_itself(cluster):
     def describe():
-        return apart.http.post("/v1/features", content=noodling(time.monotonic(), notes=20))
+        return cluster.http.post("/v1/features", content=noodling(time.monotonic(), notes=20))
 
-    apart.features.process.send_signal(signal.SIGSTOP)
+    cluster.features.process.send_signal(signal.SIGSTOP)
     try:
         assert refusal(describe(), 503)["cause"] == "service-down"
     finally:
-        apart.features.process.send_signal(signal.SIGCONT)
+        cluster.features.process.send_signal(signal.SIGCONT)
     deadline = time.monotonic() + 30
     while describe().status_code != 200:
         assert time.monotonic() < deadline
         time.sleep(0.1)
 
     call = CALL + pack_recording(read_recording(noodling("drained", notes=20)))
-    with closing(HTTPConnection("127.0.0.1", apart.features.port, timeout=30)) as slow:
+    with closing(HTTPConnection("127.0.0.1", cluster.features.port, timeout=30)) as slow:
         slow.request("POST", "/work/describe", headers=BEARER | {"Content-Length": str(len(call))})
         answer = slow.getresponse()
         assert answer.read(1) == b" "
-        apart.features.ask_to_stop()
+        cluster.features.ask_to_stop()
         assert answer.read(1) == b" "
         slow.send(call)
         assert json.loads(bytes(split(answer.read(), Reply)[1]))["notes"] == 20
-    apart.features.wait_until_stopped()
-    assert apart.features.process.returncode == 0
+    cluster.features.wait_until_stopped()
+    assert cluster.features.process.returncode == 0
     response = describe()
     assert (refusal(response, 503)["cause"], response.headers["retry-after"]) == ("service-down", "2")
-    assert apart.http.get("/readyz").status_code == 200
-    assert apart.http.post("/v1/attributions", content=noodling("meanwhile")).status_code == 200
+    assert cluster.http.get("/readyz").status_code == 200
+    assert cluster.http.post("/v1/attributions", content=noodling("meanwhile")).status_code == 200
 
 
 @asynccontextmanager
@@ -302,14 +302,14 @@ def test_fault_that_is_not_the_clients_is_a_503(answer):
 
 
 def test_answer_is_cached_under_the_version_that_gave_it(tmp_path):
-    async def listen(*_, large):
+    async def on_recording(*_, large):
         return Answer(b"by the new one", ("default", "new"))
 
     async def receive():
         return {"type": "http.request", "body": b"a file"}
 
     async def lookups(*versions):
-        backend = Backend(Settings(home=tmp_path), SimpleNamespace(listen=listen), Registry(tmp_path), None)
+        backend = Backend(Settings(home=tmp_path), SimpleNamespace(on_recording=on_recording))
         for version in versions:
             request = Request(
                 {"type": "http", "caller": Caller("Ana", frozenset(), "1"), "path": "/", "headers": []},
@@ -328,11 +328,11 @@ def test_line_of_large_files_is_bounded_in_length_and_time(monkeypatch):
     monkeypatch.setattr(executors, "LONGEST_WAIT", 0.05)
 
     async def outcomes():
-        line, ended = executors.Line(Settings(max_large_requests=2)), []
+        queue, ended = executors.LargeFileQueue(Settings(max_large_requests=2)), []
 
         async def take(name, large=True):
             try:
-                async with line.turn(large):
+                async with queue.turn(large):
                     await asyncio.sleep(0.1 if name == "first" else 0)
                 ended.append(name)
             except RefusalError:
@@ -346,12 +346,9 @@ def test_line_of_large_files_is_bounded_in_length_and_time(monkeypatch):
 
 
 def test_service_does_not_open_to_other_machines_without_a_token():
-    from pianoprint_services import server
-
-    afar = SimpleNamespace(getsockname=lambda: ("0.0.0.0", 3000))
     for token in (None, "short"):
         with pytest.raises(InputError, match="Set PIANOPRINT_SERVICE_TOKEN"):
-            server._stage(Settings(service_token=token), "models", afar, ExitStack())
+            prepare(Settings(service_token=token), "models", "0.0.0.0", 3000)
 
 
 def test_settings_keep_secrets_and_name_what_is_missing():
