@@ -182,13 +182,14 @@ def test_takes_are_stored_as_continuo_and_still_serve_as_recordings(takes, home,
         corpora.check_family("zip", "charts", "")
 
 
-def test_pianists_stay_pianists_beside_stray_xml(players, home, tmp_path):
+@pytest.mark.parametrize("xml", [b"<record/>", SCORE.read_bytes()], ids=["no-score", "other-music"])
+def test_pianists_stay_pianists_beside_stray_xml(players, tmp_path, xml):
     shutil.copytree(players, folder := tmp_path / "pianists")
     shutil.copy(SCORE, folder)
     assert family_at(folder, limits=DEFAULT_LIMITS) == "performers"
-    with ZipFile(data := io.BytesIO(), "w") as archive:  # named like takes, but the XML is no score
-        archive.writestr("tune.xml", "<record/>")
+    with ZipFile(data := io.BytesIO(), "w") as archive:  # named like takes, but the XML is not their score
+        archive.writestr("tune.xml", xml)
         for number, file in enumerate(sorted(players.rglob("*.mid"))):
             archive.write(file, f"{'AB'[number % 2]}/{'AB'[number % 2]}_tune_take_{number}.mid")
     data.seek(0)
-    assert Corpora(home, DEFAULT_LIMITS).put("named", data).family == "performers"
+    assert Corpora(tmp_path, DEFAULT_LIMITS).put("named", data).family == "performers"
