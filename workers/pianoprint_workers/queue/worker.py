@@ -91,7 +91,8 @@ class Worker:
         try:
             self._maintenance.run(self.stopping, self._watchdog)
         except Exception as error:
-            self.failure, state.should_stop = error, 1
+            self.failure = error
+            state.should_stop = 1  # type: ignore[assignment]  # Celery then exits with this status
 
 
 def _bootstep(worker: Worker) -> type[StartStopStep]:

@@ -6,7 +6,7 @@ nothing that the old attempt writes is taken, however long it was stalled.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import ColumnElement, Connection, and_, func, select
 
@@ -81,7 +81,7 @@ class Leases:
 
     def state(self, job: str) -> State | None:
         with self._database.transaction() as (connection, _):
-            return connection.scalar(select(jobs.c.state).filter_by(id=job))
+            return cast("State | None", connection.scalar(select(jobs.c.state).filter_by(id=job)))
 
     def sweep(self, *, sparing: str | None = None) -> None:
         """Put back the jobs whose leases have lapsed.
