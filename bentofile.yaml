@@ -1,4 +1,4 @@
-service: service:gateway
+service: service:default
 # Only what the package is built from, so that no .env file or recording can reach a Bento.
 include: [/service.py, /shared/, /workers/, /services/, /pyproject.toml, /requirements.lock, /README.md, /LICENSE]
 # For an image made by `bentoml containerize`.

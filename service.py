@@ -32,3 +32,9 @@ cleanup = supervised("cleanup", image)
 features = supervised("features", image)
 models = supervised("models", image)
 charts = supervised("charts", image)
+
+# What bentofile.yaml names. `bentoml build` ignores a service on its command line, so `--arg` chooses.
+choices = {"gateway": gateway, "cleanup": cleanup, "features": features, "models": models, "charts": charts}
+if (choice := getattr(bentoml.use_arguments(), "service", "gateway")) not in choices:
+    sys.exit(f'There is no service "{choice}". Choose from: {", ".join(choices)}.')
+default = choices[choice]

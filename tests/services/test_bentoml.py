@@ -84,11 +84,14 @@ def test_gateway_keeps_its_rules_with_no_inner_process(tmp_path, server):
 
 
 def test_services_make_a_cluster(tmp_path, server):
+    """Three run from the repository, and the models service from a Bento of its own."""
+    subprocess.run([*BENTOML, "build", "--arg", "service=models"], cwd=ROOT, check=True, timeout=300)
+    targets = {name: f"service:{name}" for name in SERVICES} | {"models": "pianoprint_models:latest"}
     with ExitStack() as stack:
         shared = {"home": tmp_path / "home", "service_token": TOKEN}
         services = {
-            name: stack.enter_context(serving(tmp_path / name, f"service:{name}", **shared))
-            for name in SERVICES
+            name: stack.enter_context(serving(tmp_path / name, target, **shared))
+            for name, target in targets.items()
         }
         urls = {f"{name}_url": running.url for name, running in services.items()}
         gateway = stack.enter_context(serving(tmp_path / "gateway", serve_worker=False, **shared, **urls))
