@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run cluster test check-deploy install lint bench load models lock
+.PHONY: run cluster test test-quick check-deploy install lint bench load models lock
 
 run: .venv/.serving
 	$(BIN)/pianoprint serve
@@ -12,9 +13,12 @@ cluster: .venv/.serving
 	$(BIN)/python -m deploy.local $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST)
 
-# The API tests against a cluster, and then the slow checks, which addopts keeps out of a plain pytest.
+test-quick: install
+	$(PYTEST) -m "not slow"
+
+# The API tests against a cluster, and then the checks of deployment, which addopts keeps out of a plain pytest.
 check-deploy: install
 	$(BIN)/pytest --cluster tests
 	$(BIN)/pytest --override-ini addopts=-ra tests/deploy

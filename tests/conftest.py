@@ -21,6 +21,8 @@ from pianoprint_workers.recipes import find_recipe
 from pianoprint_workers.recipes.run import Run
 
 ROOT = Path(__file__).parent.parent
+# A test that needs one of these starts a server or a browser of its own, and so is slow without being marked.
+SLOW_FIXTURES = {"start_server", "postgres", "redis_server", "browser"}
 KEYS = {}  # the admin's key of each server, by its address
 SERVE = (
     "from pianoprint.settings import Settings; from pianoprint_services.server import serve;serve(Settings())"
@@ -28,6 +30,11 @@ SERVE = (
 
 # A shell starts background commands with Ctrl-C ignored, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+collect_ignore = ["openapi/real_ids.py"]  # Schemathesis loads it
+
+# Or each of the hundreds of processes that the tests start would compile the packages again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 if "PYTEST_XDIST_WORKER" in os.environ:
     # Each worker has one core, on which torch's threads would only spin in wait for each other.
@@ -45,7 +52,15 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow: takes seconds, so `make test-quick` leaves it out")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m reads the marks
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker("slow")
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        # Slow files go first, so that no core is left with one of them at the end.
+        slow = {item.path for item in items if item.get_closest_marker("slow")}
+        items.sort(key=lambda item: item.path not in slow)
     if config.getoption("--cluster"):
         others = [item for item in items if "server" not in getattr(item, "fixturenames", ())]
         config.hook.pytest_deselected(items=others)

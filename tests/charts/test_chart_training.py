@@ -25,6 +25,8 @@ from pianoprint_workers.charts.training import Plan, masked, train_network
 from pianoprint_workers.recipes import find_recipe
 from pianoprint_workers.recipes.run import Run
 
+pytestmark = pytest.mark.slow
+
 BARS = {
     "Modal": ["Dm11", "Ebm11", "F7sus", "Abmaj7#11", "Bm9", "G7sus"],
     "Tonal": ["Dm7 G7", "Cmaj7", "Em7 A7", "Gm7 C7", "Fmaj7", "C6"],
@@ -135,9 +137,9 @@ def test_charts_without_labels_are_refused():
 
 def test_spellings_of_a_composer_are_one_class_and_a_rare_one_is_none():
     names = ["Monk, Thelonious", "Monk, Thelonious", "thelonious monk", "Bill Evans", "Bill Evans", "Doe, Jo"]
-    lessons = prepare(charts(range(6)), [{"composer": name} for name in names], fewest=2)
-    assert lessons.layout.classes == {"composer": ["Bill Evans", "Monk, Thelonious"]}
-    assert lessons.targets["composer"].tolist() == [1, 1, 1, 0, 0, -1]
+    dataset = prepare(charts(range(6)), [{"composer": name} for name in names], fewest=2)
+    assert dataset.layout.classes == {"composer": ["Bill Evans", "Monk, Thelonious"]}
+    assert dataset.targets["composer"].tolist() == [1, 1, 1, 0, 0, -1]
 
 
 def test_a_tunes_other_charts_and_its_contrafacts_share_its_fold():

@@ -22,6 +22,8 @@ from pianoprint.errors import InputError
 from pianoprint.performance.writing import write_midi
 from pianoprint.settings import SERVICES
 
+pytestmark = pytest.mark.slow
+
 ROUTES = ("/v1/attributions", "/v1/explanations", "/v1/cleanups", "/v1/features")
 MIDI = write_midi(play(7, 0))
 PERFORMERS = "/v1/models/default/performers"

@@ -10,6 +10,8 @@ import sys
 import pytest
 from watching import gone, running, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def start(tmp_path):

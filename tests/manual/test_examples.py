@@ -68,7 +68,6 @@ def runs(request, practice, start_server):
             code, home = code.replace(ADDRESS, f"localhost:{server.port}"), server.home
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         variables = {"PATH": path, "PIANOPRINT_HOME": str(home), "OMP_NUM_THREADS": "1"}
-        variables["PYTHONDONTWRITEBYTECODE"] = ""  # or each of some fifty commands compiles the package
         return shell(PRELUDE + code, shutil.copytree(practice, place / "work"), os.environ | variables, 300)
 
     chosen = {

@@ -17,6 +17,8 @@ from pianoprint_workers.fitting.bag.search import search
 from pianoprint_workers.recipes import find_recipe
 from pianoprint_workers.recipes.run import Run
 
+pytestmark = pytest.mark.slow
+
 LABELS = np.repeat(np.arange(4), [9, 6, 5, 4])
 EVERYONE = np.ones(len(LABELS), bool)
 

@@ -16,9 +16,11 @@ from pianoprint.performance.writing import write_midi
 from pianoprint.scorers.multi_input import DOMAINS
 from pianoprint.settings import Settings
 from pianoprint.store.registry import Registry
-from pianoprint_workers.recipes import find_recipe, resnet
-from pianoprint_workers.recipes.dataset import Material
+from pianoprint_workers.recipes import find_recipe, rolls
+from pianoprint_workers.recipes.dataset import Dataset
 from pianoprint_workers.recipes.run import Run
+
+pytestmark = pytest.mark.slow
 
 COMPACT = {"network": "compact", "steps": 80, "batch": 12}
 full_size = pytest.mark.skipif(
@@ -54,7 +56,7 @@ def habits(tmp_path_factory, corpus):
 def pretrained(tmp_path_factory, corpus):
     """A run whose weights were trained by the command for machines that have no pydantic."""
     run = run_in(tmp_path_factory.mktemp("compact"), corpus)
-    Material.read(run).pack().save(run.work / "corpus.npz")
+    Dataset.read(run).pack().save(run.work / "corpus.npz")
     bare = (
         "import sys; sys.modules['pydantic'] = None; import pianoprint_workers.training.rolls as r; r.main()"
     )
@@ -66,7 +68,7 @@ def pretrained(tmp_path_factory, corpus):
 
 def test_weights_trained_with_other_options_are_refused(pretrained):
     with pytest.raises(InputError, match="trained with batch 12, not 13"):
-        resnet.train(pretrained, find_recipe("resnet").check({**COMPACT, "batch": 13}))
+        rolls.train(pretrained, find_recipe("resnet").check({**COMPACT, "batch": 13}))
 
 
 def test_recipe_takes_up_the_weights_and_names_unheard_takes(pretrained):

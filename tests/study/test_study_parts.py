@@ -18,6 +18,8 @@ from pianoprint_workers.recipes import find_recipe
 from pianoprint_workers.recipes.run import Run
 from pianoprint_workers.study.regions import lime
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["Ann", "Bo", "=Cy<script>", "Di $x$"]
 LICKS = [(0, -3, -7, -10), (0, -2, -4, -3), (0, 5, 0, 5), (0, 4, 8, 9)]
 TRIO_LICK = (0, 6, 7, 1)
