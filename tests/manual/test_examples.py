@@ -16,6 +16,7 @@ from pages import FENCED, PAGES, ROOT, shell
 NOT_RUN = {
     "make ": "installs, or runs until it is stopped",
     "source .venv": "the fixture `practice` does this",
+    "bentoml serve": "runs until it is stopped; tests/services/test_bentoml.py runs it",
     "docker ": "needs Docker",
     "kubectl ": "needs Kubernetes",
     "backup/": "`make check-deploy` runs it",

@@ -14,8 +14,6 @@ from deploy.local.processes import environment
 
 HERE = Path(__file__).parent
 MIDI = HERE.parent.parent / "examples" / "blues.mid"
-# From the environment, so that no key that is generated or revoked can lock the run out.
-KEY = "a-key-for-schemathesis-and-nothing-else"
 REACHED = {
     ("POST", "/v1/attributions"),
     ("POST", "/v1/batches"),
@@ -28,6 +26,8 @@ REACHED = {
     ("GET", "/v1/models/{name}/performers"),
     ("GET", "/v1/studies/{id}/tables/{name}"),
     ("POST", "/v1/keys"),
+    ("POST", "/v1/records"),
+    ("POST", "/v1/session"),
 }
 
 
@@ -58,7 +58,7 @@ def seed(server, players, folder):
             worker.terminate()
     assert {job["state"] for job in http.get("/v1/jobs").json()["jobs"]} == {"succeeded"}
     files = {f"/v1/{route}": str(MIDI) for route in ("attributions", "explanations", "cleanups", "features")}
-    return seeded | {"files": files | {"/v1/batches": str(archive)}}
+    return seeded | {"files": files | {"/v1/batches": str(archive)}, "key": server.key}
 
 
 def answers(server):
@@ -72,17 +72,14 @@ def answers(server):
 
 
 def test_no_generated_request_gets_a_server_error(start_server, postgres, players, tmp_path):
-    server = start_server(
-        admin_key=KEY, database_url=postgres.new_database(), serve_worker=False, rate_limit=10**6
-    )
-    server.http.headers["Authorization"] = f"Bearer {KEY}"
+    server = start_server(database_url=postgres.new_database(), serve_worker=False, rate_limit=10**6)
     seeded = seed(server, players, tmp_path)
     before = answers(server)
 
     options = ["--checks=not_a_server_error", "--phases=examples,coverage,fuzzing", "--seed=8"]
     options += ["--max-examples=15", "--generation-database=none", "--suppress-health-check=all"]
     options += ["--max-redirects=0", "--request-timeout=60", "--continue-on-failure", "--no-shrink"]
-    options += ["--header", f"Authorization: Bearer {KEY}"]
+    options += ["--header", f"Authorization: Bearer {server.key}"]  # the owner's, which no request can revoke
     variables = {"SCHEMATHESIS_HOOKS": "real_ids", "PYTHONPATH": str(HERE), "SEEDED": json.dumps(seeded)}
     run = subprocess.run(
         [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", *options],

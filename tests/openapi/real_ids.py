@@ -31,6 +31,8 @@ def before_call(context, case, kwargs):
     if isinstance(case.body, dict) and "action" in case.body and chance.random() < 0.5:
         # A generated URI is hardly ever one. The generated note goes on into the records.
         case.body |= {"action": "corrected", "performer": known["performers"], "uri": None}
+    if isinstance(case.body, dict) and "key" in case.body:
+        case.body["key"] = SEEDED["key"]
     if isinstance(case.query, dict):
         for name, real in (
             ("model", known["models"]),
