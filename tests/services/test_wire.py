@@ -42,6 +42,8 @@ from pianoprint_services.runtime.queries import Span
 from pianoprint_services.stages.features import Describe
 from pianoprint_services.startup import prepare
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "t0ken" * 8
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 CALL = b'{"options": {}}\n'
