@@ -12,7 +12,7 @@ from pianoprint.scorers.rolls import RollScorer, clips
 from pianoprint_workers.networks.domains import Fusion, MultiInput, RollBranches, random_masks
 from pianoprint_workers.networks.resnet import ResNet
 from pianoprint_workers.networks.rolls import DomainRolls, piano_roll
-from pianoprint_workers.recipes.on_rolls import in_torch
+from pianoprint_workers.recipes.rolls import in_torch
 from pianoprint_workers.training.clips import Clips
 from pianoprint_workers.training.loop import Schedule, optimise
 from pianoprint_workers.training.packed import PackedCorpus, Take

@@ -69,7 +69,7 @@ def simulated(seed, count=3000):
 def test_calibration_finds_the_true_sharpness_and_keeps_its_promise_on_new_trials():
     calibration, new = calibrate(simulated(0)), simulated(1)
     assert np.exp(calibration.sharpness[0]) == pytest.approx(3.5, rel=0.1)
-    high = calibration.certainty(new.scores, new.chosen, new.heard, new.cues) >= calibration.high
+    high = calibration.certainty(new.scores, new.chosen, new.conditions, new.cues) >= calibration.high
     assert new.right[high & new.known].mean() >= 0.99
     assert high[~new.known].mean() <= 0.05
     assert high[new.known].mean() >= 0.5

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pianoprint.arrays import Ints
-from pianoprint.corpus.importing import FEWEST_RECORDINGS, Labelled, import_corpus
+from pianoprint.corpus.entry import Labelled
+from pianoprint.corpus.importing import FEWEST_RECORDINGS, import_corpus
 from pianoprint.corpus.splits import folds, is_held_out
 from pianoprint.errors import InputError
 from pianoprint.models.manifest import Performer

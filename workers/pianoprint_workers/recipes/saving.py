@@ -12,8 +12,7 @@ from pianoprint.arrays import Floats
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.attribution.model import COMPANIONS, USAGE, PerformerModel
-from pianoprint.corpus.entry import Entry
-from pianoprint.corpus.importing import Labelled
+from pianoprint.corpus.entry import Entry, Labelled
 from pianoprint.evaluation.fingerprints import Fingerprints
 from pianoprint.evaluation.learned import LEARNED
 from pianoprint.evaluation.scoring import Outcome

@@ -13,7 +13,7 @@ import numpy as np
 
 from pianoprint.arrays import Ints
 from pianoprint.attribution.model import PerformerModel
-from pianoprint.corpus.importing import Labelled
+from pianoprint.corpus.entry import Labelled
 from pianoprint.corpus.report import label
 from pianoprint.corpus.splits import folds
 from pianoprint.errors import InputError
