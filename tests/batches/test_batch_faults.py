@@ -28,6 +28,8 @@ from pianoprint_workers.tasks import batch_run
 from pianoprint_workers.tasks.batch import submit
 from pianoprint_workers.tasks.kinds import Assignment
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(tmp_path):
@@ -37,7 +39,7 @@ def run(tmp_path):
         job = submit(Records(database), settings, BatchRequest(**asked), io.BytesIO(zipped(files))).id
         (leases := Leases(database, settings, "here")).succeed(
             leases.claim(job),
-            batch_run.work_shift(
+            batch_run.run_batch(
                 Assignment({}, {}, tmp_path, settings, lambda *_: None, lambda: None, job, 1)
             ),
         )

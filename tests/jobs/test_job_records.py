@@ -56,6 +56,7 @@ def add(records, queue="cpu", **options):
     return records.add(new_id(), "training", {"name": "Dvořák"}, {}, queue=queue, **options).id
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_migrate_to_the_schema(settings, database):
     script = (
         "import sys, alembic.command; from pianoprint.archive.database.connection import Database;"
