@@ -22,13 +22,13 @@ from pianoprint.archive.access.key import KeyRequest
 from pianoprint.archive.access.keys import Keys
 from pianoprint.archive.access.submissions import Answer, Submission
 from pianoprint.archive.database.connection import Database
-from pianoprint.archive.jobs.job import RecordsError
+from pianoprint.archive.database.errors import RecordsError
 from pianoprint.archive.jobs.records import Records, new_id
 from pianoprint.errors import InputError
 from pianoprint.settings import Settings, read_settings
 from pianoprint_services.api import scopes
 from pianoprint_services.cli import main
-from pianoprint_services.runtime.key_cache import Keyring
+from pianoprint_services.runtime.key_cache import KeyCache
 
 ADMIN = "an-admin-key-that-comes-from-a-secret"
 MIDI = (ROOT / "examples" / "blues.mid").read_bytes()
@@ -325,8 +325,8 @@ def test_server_that_starts_without_its_database_admits_only_the_operator(tmp_pa
 
     async def ask():
         with pytest.raises(RecordsError):
-            await Keyring(Settings(home=tmp_path)).required()
-        keyring = Keyring(Settings(home=tmp_path, admin_key=ADMIN))
+            await KeyCache(Settings(home=tmp_path)).required()
+        keyring = KeyCache(Settings(home=tmp_path, admin_key=ADMIN))
         return await keyring.required(), (await keyring.holder(ADMIN)).name
 
     assert asyncio.run(ask()) == (True, "operator")

@@ -11,7 +11,7 @@ from sqlalchemy import MetaData, create_engine, make_url
 from synthetic import play
 
 from pianoprint.archive.batches import duplicates
-from pianoprint.archive.batches.attributing import Examined
+from pianoprint.archive.batches.attributing import RowResult
 from pianoprint.archive.batches.audit import audit
 from pianoprint.archive.batches.batch import BatchRequest, Ruling
 from pianoprint.archive.batches.chunks import CHUNK_ROWS, Chunks
@@ -30,7 +30,7 @@ from pianoprint.performance.writing import write_midi
 from pianoprint.settings import Settings
 from pianoprint_workers.queue.deletion import delete_job
 from pianoprint_workers.tasks.batch import submit
-from pianoprint_workers.tasks.batch_run import work_shift
+from pianoprint_workers.tasks.batch_run import run_batch
 from pianoprint_workers.tasks.kinds import Assignment
 
 MUSIC = {"box/a.mid": b"A", "box/b.mid": b"B", "__MACOSX/box/._a.mid": b""}
@@ -142,7 +142,7 @@ def test_stalled_claim_writes_nothing_and_deleting_leaves_nothing(settings, data
 
     def failed(chunk, why):
         return [
-            Examined(item.model_copy(update={"status": "failed", "error": why})) for item, _ in chunk.rows
+            RowResult(item.model_copy(update={"status": "failed", "error": why})) for item, _ in chunk.rows
         ]
 
     batch = StoredBatch(database, settings, job)
@@ -154,7 +154,7 @@ def test_stalled_claim_writes_nothing_and_deleting_leaves_nothing(settings, data
     assert batch.item(1).decision.performer == "Bill Evans"
     assert [row.number for row in batch.page(order="attention", offset=CHUNK_ROWS - 1).rows] == [32, 33]
 
-    new.let_go()
+    new.release()
     records.cancel(job)
     assert new.claim() is None
     leases.give_up(lease, "Stopped.", crashed=False)
@@ -203,7 +203,7 @@ def test_records_of_the_first_revision_open_whole(settings, database):
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_copies_are_found_across_chunks_and_heaps_and_conflicts_come_first(settings, database, monkeypatch):
-    monkeypatch.setattr(duplicates, "HEAP", 300)
+    monkeypatch.setattr(duplicates, "BUCKET", 300)
     notes = play(0, 0, seconds=60)
     jitter = np.random.default_rng(0).normal(0, 0.005, (len(notes), 1)) * [1, 1, 0, 0]
     files = {f"{n:02}.mid": take(n) for n in range(1, 36)} | {
@@ -215,7 +215,7 @@ def test_copies_are_found_across_chunks_and_heaps_and_conflicts_come_first(setti
     }
     job = submit(Records(database), settings, BatchRequest(), io.BytesIO(zipped(files))).id
     Leases(database, settings, "here").claim(job)
-    work_shift(Assignment({}, {}, settings.home, settings, lambda *_: None, lambda: None, job, 1))
+    run_batch(Assignment({}, {}, settings.home, settings, lambda *_: None, lambda: None, job, 1))
     same = StoredBatch(database, settings, job).page(order="attention", only="same").rows
     assert {row.number: row.same_as for row in same} == {1: [2, 39], 2: [1, 39], 39: [1, 2], 3: [4], 4: [3]}
     assert [row.number for row in same if row.attention == 1] == [1, 2]

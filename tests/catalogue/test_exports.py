@@ -13,8 +13,8 @@ from lxml import etree
 from referencing import Registry
 from referencing.jsonschema import DRAFT202012
 
+from pianoprint import attribute
 from pianoprint.attribution.answer import Attribution
-from pianoprint.attribution.attribute import attribute
 from pianoprint.catalogue.exports import export, export_one
 from pianoprint.catalogue.identifiers import performer_uris, read_uris, store_uris
 from pianoprint.catalogue.item import Decision

@@ -86,5 +86,5 @@ def test_the_scores_within_a_zip_count_as_unpacked():
     score = mxl(f"<measure>{CHORDS}{' ' * 60_000}</measure>")
     limits = Limits(max_chart_bytes=100_000)
     assert len(as_chart(zipped({"a.mxl": score}), limits).bars) == 1
-    with pytest.raises(InputError, match="past the limit of 100,000"):
+    with pytest.raises(InputError, match="larger than the limit of 100,000"):
         as_chart(zipped({"a.mxl": score, "b.mxl": score}), limits)

@@ -14,7 +14,7 @@ from benchmarks.recordings import sample
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.model import COMPANIONS, PerformerModel
 from pianoprint.explanation.explain import explain_recording
-from pianoprint.explanation.mapping import lay_out
+from pianoprint.explanation.mapping import lay_out, map_performers
 from pianoprint.explanation.neutral import neutralised
 from pianoprint.explanation.portrait import profile_of
 from pianoprint.explanation.shapes import alike, ratios
@@ -100,7 +100,7 @@ def test_other_kinds_of_model_are_explained(make, corpus, kind):
     assert 39 < answer.passages_against[0].start < answer.passages_against[0].end < 61
     assert answer.domains["melody"].source == ("model" if kind == "multi-input" else "companion")
     assert answer.domains["melody"].effect > 0
-    assert model.map.basis == "usage"
+    assert map_performers(model).basis == "usage"
 
 
 def test_a_model_on_rolls_is_explained_in_whole_clips(mine):

@@ -22,7 +22,7 @@ from pianoprint.archive.database.connection import MIGRATIONS, Database
 from pianoprint.archive.jobs.records import Records
 from pianoprint.settings import Settings
 from pianoprint_services.cli import main
-from pianoprint_workers.queue.probes import Pulses
+from pianoprint_workers.queue.probes import Watchdog
 
 MIDI = (ROOT / "examples" / "blues.mid").read_bytes()
 with ZipFile(packed := io.BytesIO(), "w") as archive:
@@ -158,16 +158,16 @@ def test_migrate_keeps_old_jobs_and_their_trigger(tmp_path):
 
 
 def test_late_loop_is_stuck_only_while_the_database_answers(tmp_path, postgres):
-    pulses, stopping = (
-        Pulses(Settings(home=tmp_path, database_url=postgres.new_database()), 0.3),
+    watchdog, stopping = (
+        Watchdog(Settings(home=tmp_path, database_url=postgres.new_database()), 0.3),
         threading.Event(),
     )
-    (watch := threading.Thread(target=pulses.watch, args=[stopping])).start()
+    (watch := threading.Thread(target=watchdog.watch, args=[stopping])).start()
     try:
-        pulses.beat("rounds")
-        assert until(pulses.stuck, 20) == "stuck: rounds"
+        watchdog.beat("maintenance")
+        assert until(watchdog.stuck, 20) == "stuck: maintenance"
         postgres.kill()
-        until(lambda: not pulses.stuck(), 20)
+        until(lambda: not watchdog.stuck(), 20)
     finally:
         stopping.set()
         watch.join()

@@ -16,8 +16,8 @@ from pianoprint.archive.batches.batch import BatchRequest
 from pianoprint.archive.batches.schema import decisions
 from pianoprint.archive.counts import chunks_left
 from pianoprint.archive.database.connection import Database
+from pianoprint.archive.database.errors import RecordsError
 from pianoprint.archive.database.schema import jobs
-from pianoprint.archive.jobs.job import RecordsError
 from pianoprint.archive.jobs.records import Records, new_id
 from pianoprint.catalogue.item import Decision
 from pianoprint.io.disk import DiskFullError

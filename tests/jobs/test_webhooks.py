@@ -173,11 +173,11 @@ def test_awkward_receivers_hold_up_nothing(database, receiver, monkeypatch):
     urls = [f"http://{receiver.host}{path}" for path in paths]
     ids = [endpoints.add(url, allowed=urls).id for url in urls]
     cancelled(database)
-    courier = webhooks.Courier(database, Settings(webhook_hosts=urls[:-1]))
-    courier.dispatch()
+    sender = webhooks.WebhookSender(database, Settings(webhook_hosts=urls[:-1]))
+    sender.dispatch()
     assert endpoints.deliveries(ids[0])[0].answer is None
     until(lambda: all(delivery.answer for delivery in endpoints.deliveries()), 20)
-    courier.close()
+    sender.close()
     found = [endpoints.deliveries(endpoint)[0] for endpoint in ids]
     assert [(delivery.state, delivery.answer[:24]) for delivery in found] == [
         ("pending", "No answer in time."),

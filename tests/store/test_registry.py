@@ -165,7 +165,7 @@ def test_an_export_imports_as_the_same_version(registry):
     with ZipFile(packed) as archive:
         again = zip_of({f"model/{name}": archive.read(name) for name in archive.namelist()})
     assert registry.import_zip("copy", io.BytesIO(again), limits=Limits()) == BASE.version
-    with pytest.raises(InputError, match="past the limit"):
+    with pytest.raises(InputError, match="larger than the limit"):
         registry.import_zip("copy", io.BytesIO(again), limits=Limits(max_zip_bytes=1000))
 
 
