@@ -17,6 +17,7 @@ NOT_RUN = {
     "make ": "installs, or runs until it is stopped",
     "source .venv": "the fixture `practice` does this",
     "bentoml serve": "runs until it is stopped; tests/services/test_bentoml.py runs it",
+    "celery -A": "needs workers on Redis, and Flower runs until it is stopped",
     "docker ": "needs Docker",
     "kubectl ": "needs Kubernetes",
     "backup/": "`make check-deploy` runs it",
