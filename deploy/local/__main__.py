@@ -12,7 +12,7 @@ from deploy.local.processes import HOST, StartError
 from pianoprint.archive.access.owner import key_file, sign_in_link
 from pianoprint.errors import InputError
 from pianoprint.settings import read_settings
-from pianoprint_services.server import bind
+from pianoprint_services.startup import bind
 
 FOLDER = Path(__file__).parents[2] / ".cluster"
 STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from pianoprint.errors import InputError
 from pianoprint.logs import configure_logging
 from pianoprint.settings import read_settings
-from pianoprint_services.startup import GATEWAY, metrics_server, prepare
+from pianoprint_services.startup import GATEWAY, bind, metrics_server, prepare
 
 
 class PlainService(bentoml.Service[Any]):
@@ -83,7 +83,11 @@ def supervised(role: str, image: bentoml.images.Image) -> PlainService:
             options = command.params if command and "host" in command.params else {"host": "0.0.0.0"}
             with _reported_by_command():
                 settings = read_settings(host=options["host"], port=options.get("port"))
-                prepare(settings, role, settings.host, settings.port)
+                address = settings.host, settings.port
+                if "port" in options:  # BentoML would report a taken one with a traceback
+                    with bind(*address) as trial:
+                        address = trial.getsockname()[:2]
+                prepare(settings, role, *address)
 
         @bentoml.on_startup
         async def start(self) -> None:

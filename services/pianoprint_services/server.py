@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 from contextlib import ExitStack, suppress
 from tempfile import TemporaryDirectory
 
@@ -10,7 +9,7 @@ import uvicorn
 
 from pianoprint.errors import InputError
 from pianoprint.settings import SERVICES, Settings
-from pianoprint_services.startup import GATEWAY, cannot_listen, metrics_server, prepare
+from pianoprint_services.startup import GATEWAY, bind, metrics_server, prepare
 
 DRAIN_SECONDS = 20  # inside the 30 s that Kubernetes and Compose users commonly allow before a kill
 KEEP_ALIVE_SECONDS = 75  # longer than a proxy's usual 60 s, so the proxy is always the one to hang up
@@ -50,19 +49,3 @@ def serve(settings: Settings, *, service: str | None = None) -> None:
             timeout_graceful_shutdown=DRAIN_SECONDS,
         )
         uvicorn.Server(config).run(sockets=[listener])
-
-
-def bind(host: str, port: int) -> socket.socket:
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
-    if os.name == "posix":  # on Windows it would let two servers share the port
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    if listener.family == socket.AF_INET6:
-        listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
-    # Headers and body go out in two writes, and Nagle's algorithm would hold the second for 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    try:
-        listener.bind((host.strip("[]"), port))
-    except OSError as error:
-        listener.close()
-        raise cannot_listen(host, port, error, "--port or --host") from None
-    return listener

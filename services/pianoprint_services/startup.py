@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -35,7 +36,23 @@ def prepare(settings: Settings, name: str, host: str, port: int) -> None:
             os.environ[f"PIANOPRINT_{field.upper()}"] = secret.get_secret_value()
 
 
-def cannot_listen(host: str, port: int, error: OSError, how: str) -> InputError:
+def bind(host: str, port: int) -> socket.socket:
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    if os.name == "posix":  # on Windows it would let two servers share the port
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    if listener.family == socket.AF_INET6:
+        listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+    # Headers and body go out in two writes, and Nagle's algorithm would hold the second for 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    try:
+        listener.bind((host.strip("[]"), port))
+    except OSError as error:
+        listener.close()
+        raise _cannot_listen(host, port, error, "--port or --host") from None
+    return listener
+
+
+def _cannot_listen(host: str, port: int, error: OSError, how: str) -> InputError:
     message = f"Cannot listen on {host}, port {port}: {error.strerror}. Choose another with {how}."
     return InputError(message, "address")
 
@@ -93,7 +110,7 @@ def metrics_server(settings: Settings, port: int) -> Iterator[None]:
         try:
             server, _ = start_http_server(port, settings.host.strip("[]"), registry)
         except OSError as error:
-            raise cannot_listen(settings.host, port, error, "PIANOPRINT_METRICS_PORT") from None
+            raise _cannot_listen(settings.host, port, error, "PIANOPRINT_METRICS_PORT") from None
         with server:
             try:
                 yield

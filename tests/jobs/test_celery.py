@@ -105,3 +105,10 @@ def test_celery_worker_needs_no_redis_and_refuses_what_it_cannot_do(tmp_path, pl
         job = site.submit(players, "--recipe", "enrol")
         site.start(*CELERY, "worker")
         assert site.ended(job).state == "succeeded"
+
+
+def test_wrong_setting_is_named_without_a_traceback():
+    variables = os.environ | {"PIANOPRINT_REDIS_URL": "nonsense"}
+    ended = subprocess.run([*CELERY, "report"], env=variables, capture_output=True, text=True, timeout=60)
+    assert ended.returncode == 1
+    assert ended.stderr.startswith("PIANOPRINT_REDIS_URL cannot be used")

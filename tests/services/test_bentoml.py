@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import socket
 import subprocess
 import sys
 import time
@@ -115,6 +116,17 @@ def test_service_refuses_every_address_without_a_token(options, settings):
     )
     assert ended.returncode == 1
     assert "Set PIANOPRINT_SERVICE_TOKEN" in ended.stderr
+    assert "Traceback" not in ended.stderr
+
+
+def test_taken_port_is_named_before_anything_is_said_to_be_serving(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        command, variables = [*BENTOML, "serve", "--port", str(port)], environment({"home": tmp_path})
+        ended = subprocess.run(command, cwd=ROOT, env=variables, capture_output=True, text=True, timeout=60)
+    assert ended.returncode == 1
+    assert f"Cannot listen on 127.0.0.1, port {port}" in ended.stderr
+    assert "Serving on" not in ended.stderr
     assert "Traceback" not in ended.stderr
 
 

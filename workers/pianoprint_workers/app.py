@@ -5,11 +5,15 @@ from typing import Any
 
 from celery import signals
 
+from pianoprint.errors import InputError
 from pianoprint.io.terminal import PlainFormatter
 from pianoprint.settings import read_settings
 from pianoprint_workers.queue.worker import Worker
 
-_worker = Worker(read_settings())
+try:
+    _worker = Worker(read_settings())
+except InputError as error:  # Celery would print it under a traceback
+    raise SystemExit(str(error)) from None
 app = _worker.app
 
 

@@ -59,9 +59,8 @@ class Source:
         with self.open(opened) as file:
             size = self.member.file_size if self.member else os.fstat(file.fileno()).st_size
             check_size(size, limits, kind, what=what)
-            data = file.read(
-                size if size or self.member else most_bytes(limits, kind) + 1
-            )  # a pipe has no size
+            # A pipe has no size.
+            data = file.read(size if size or self.member else most_bytes(limits, kind) + 1)
         check_size(len(data), limits, kind, what=what)
         return data
 

@@ -36,7 +36,8 @@ def _keep_running(settings: Settings, closing: threading.Event) -> None:
         worker = child_process.start("pianoprint_workers.queue.worker", [], settings.variables())
         while worker.poll() is None and not closing.wait(0.2):
             pass
-        if worker.poll() is not None:
+        # BentoML and systemd signal the worker along with the server, which is no crash.
+        if not closing.wait(FIRST_PAUSE):
             log.warning("The worker ended with status %s. Starting another.", worker.returncode)
         worker.terminate()
         with suppress(subprocess.TimeoutExpired):
