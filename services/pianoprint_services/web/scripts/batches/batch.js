@@ -13,7 +13,7 @@ import { batchTitle } from "./findings.js";
 import { corpusForm, exportForms } from "./results.js";
 import { rowList } from "./rows.js";
 
-function news({ state, notice, error, cancel_requested }, hasFiles) {
+function notices({ state, notice, error, cancel_requested }, hasFiles) {
   const stopping = cancel_requested && isLive({ state }) && "Cancelling: waiting for the work to stop.";
   return [
     (stopping || notice) && message(stopping || notice),
@@ -55,7 +55,7 @@ export default async function batch(query, signal) {
 
   const results = h("div.columns");
   const showNews = onChange(([job, hasFiles]) => {
-    fill(notes, news(job, hasFiles));
+    fill(notes, notices(job, hasFiles));
     announce(`Batch ${job.state}.`);
   });
 

@@ -35,7 +35,7 @@ function logView(address, signal) {
 export default async function job({ id = "" }, signal) {
   const address = path`v1/jobs/${id}`;
   const log = logView(address, signal);
-  const [stage, news, charts, refused, outage] = [h("p.row"), h("div.stack"), h("div"), h("div"), h("div")];
+  const [stage, notices, charts, refused, outage] = [h("p.row"), h("div.stack"), h("div"), h("div"), h("div")];
   const bar = h("progress", { "aria-label": "Progress" });
 
   async function askToCancel() {
@@ -46,7 +46,7 @@ export default async function job({ id = "" }, signal) {
   const showNews = onChange((job) => {
     const stopping = job.cancel_requested && isLive(job) && "Cancelling: waiting for the work to stop.";
     const notice = stopping || job.notice;
-    fill(news, notice && message(notice), ending(job));
+    fill(notices, notice && message(notice), ending(job));
     announce(notice || `The job is ${job.state}.`);
   });
   const showCurves = onChange(({ curves, live }) => {
@@ -76,7 +76,7 @@ export default async function job({ id = "" }, signal) {
   return h(
     "div.sections",
     pageHead(jobTitle(first), capital(about.filter(Boolean).join(", ")), h("a", { href: back }, parent)),
-    h("div.card.stack", stage, bar, news, outage, refused, cancel),
+    h("div.card.stack", stage, bar, notices, outage, refused, cancel),
     section("Curves", null, charts),
     section("Log", null, log.element),
   );

@@ -34,11 +34,11 @@ export default async function model({ name = DEFAULT_MODEL }, signal) {
   const slot = new Slot(signal);
 
   async function changed(text) {
-    const news = h("p.message", { tabindex: -1 }, text);
-    if (await slot.load(null, (inner) => draw(inner, news))) news.focus();
+    const confirmation = h("p.message", { tabindex: -1 }, text);
+    if (await slot.load(null, (inner) => draw(inner, confirmation))) confirmation.focus();
   }
 
-  async function draw(inner, news) {
+  async function draw(inner, confirmation) {
     const card = await readCard(name, inner);
     const pages = {
       performers: { attribute: "Attribute with it", pianists: `See its ${count(card.performers.length, "pianist")}` },
@@ -49,7 +49,7 @@ export default async function model({ name = DEFAULT_MODEL }, signal) {
     const uses = h("div.row", Object.entries(pages[card.family] ?? {}).map(use));
     return h(
       "div.sections",
-      h("div.stack", pageHead(`Model: ${card.name}`, card.description, h("a", { href: link("train") }, "← Train")), uses, news),
+      h("div.stack", pageHead(`Model: ${card.name}`, card.description, h("a", { href: link("train") }, "← Train")), uses, confirmation),
       section("How well it does", null, figureTable(card.figures)),
       h(
         "div.columns",

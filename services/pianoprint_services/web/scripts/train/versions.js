@@ -20,10 +20,10 @@ export async function versionSection({ name, family }, { signal, changed }) {
     action(outcome, async () => {
       if (!confirm(question)) return;
       const now = await post(`${address}/${route}`, { query });
-      const news = `"${now.name}" now answers with version ${now.version}.`;
-      announce(news);
+      const confirmation = `"${now.name}" now answers with version ${now.version}.`;
+      announce(confirmation);
       fill(outcome);
-      await changed(news);
+      await changed(confirmation);
     });
 
   function state({ version, current, damaged }) {
