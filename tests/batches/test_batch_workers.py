@@ -17,6 +17,7 @@ from pianoprint.archive.batches.schema import chunks
 from pianoprint.archive.batches.store import StoredBatch
 from pianoprint.archive.database.connection import Database
 from pianoprint.archive.database.schema import jobs
+from pianoprint.archive.jobs import workers
 from pianoprint.archive.jobs.records import Records
 from pianoprint.logs import request_id
 from pianoprint.settings import Settings
@@ -29,12 +30,12 @@ def test_shared_batch_outlives_a_kill_with_no_row_lost_or_redone(tmp_path, postg
     settings = Settings(home=tmp_path, database_url=postgres.new_database(), job_lease_seconds=3)
     with ExitStack() as stack:
         database = stack.enter_context(closing(Database(settings)))
-        records, workers = Records(database), {}
+        records, processes = Records(database), {}
         for _ in range(2):
             command = [sys.executable, "-m", "pianoprint_services.cli", "worker"]
             worker = stack.enter_context(subprocess.Popen(command, env=os.environ | settings.variables()))
             stack.callback(worker.kill)
-            workers[str(worker.pid)] = worker
+            processes[str(worker.pid)] = worker
 
         def until(look):
             deadline = time.monotonic() + 180
@@ -52,7 +53,7 @@ def test_shared_batch_outlives_a_kill_with_no_row_lost_or_redone(tmp_path, postg
         job = submit(records, settings, BatchRequest(), io.BytesIO(files)).id
         done = select(chunks.c.holder).where(chunks.c.done)
         until(lambda connection, _: connection.scalar(done.where(chunks.c.holder == job)))
-        leader = workers[records.get(job).worker.rpartition(":")[2]]
+        leader = processes[records.get(job).worker.rpartition(":")[2]]
         [runner] = psutil.Process(leader.pid).children()
         # Held still, so that the batch cannot end before the other worker has started. The lock keeps it
         # from being caught in the middle of a claim.
