@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+# Only transkun's weights are used, so its dependencies, which take 7 GB, are left out.
+WEIGHTS := $(PIP) --no-deps transkun==2.0.1
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: run cluster test test-quick check-deploy install lint bench load models lock
@@ -56,9 +58,11 @@ $(BIN)/python:
 .venv/.serving: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing what serving needs into .venv. The first time, this takes a minute or two."
 	$(PIP) --editable .
+	$(WEIGHTS)
 	@touch $@
 
 .venv/.everything: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing every extra into .venv. The first time, this takes a few minutes."
 	$(PIP) --editable '.[train,test]'
+	$(WEIGHTS)
 	@touch $@ .venv/.serving

@@ -10,7 +10,11 @@ class Limits(BaseModel):
 
     max_midi_bytes: int = Field(default=32 * 2**20, gt=0, description="Size of one MIDI file.")
     max_notes: int = Field(default=1_000_000, gt=0, description="Notes in one MIDI file, in all its parts.")
-    max_hours: float = Field(default=12.0, gt=0, description="Length of one MIDI file.")
+    max_hours: float = Field(default=12.0, gt=0, description="Length of one recording.")
+    max_audio_bytes: int = Field(default=16 * 2**30, gt=0, description="Size of one audio file.")
+    max_request_audio_seconds: float = Field(
+        default=300, gt=0, description="Length of audio that is transcribed while its request waits."
+    )
     max_chart_bytes: int = Field(
         default=32 * 2**20, gt=0, description="Size of one chart or score file, unpacked."
     )

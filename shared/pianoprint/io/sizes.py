@@ -5,7 +5,7 @@ from typing import Literal
 from pianoprint.errors import LimitError
 from pianoprint.limits import DEFAULT_LIMITS, Limits
 
-Kind = Literal["midi", "chart", "zip", "table"]
+Kind = Literal["midi", "audio", "chart", "zip", "table"]
 TABLE_BYTES = 32 * 2**20  # the other kinds have a setting each
 
 

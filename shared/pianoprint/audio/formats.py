@@ -1,0 +1,55 @@
+"""Telling audio from other files, without loading a decoder."""
+
+import re
+
+AUDIO_SUFFIXES = (
+    *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".mp3", ".mp2"),
+    *(
+        ".m4a",
+        ".aac",
+        ".ogg",
+        ".oga",
+        ".opus",
+        ".wma",
+        ".mp4",
+        ".m4v",
+        ".mov",
+        ".mkv",
+        ".mka",
+        ".webm",
+        ".avi",
+    ),
+)
+HEAD_BYTES = 16
+
+# By FFmpeg's name for the demuxer. None of these formats can refer to another file or to a URL, but for
+# QuickTime's data references, which FFmpeg follows only when it is told to.
+_SIGNATURES = {
+    "wav": rb"(?:RIFF|RIFX|RF64|BW64)....WAVE",
+    "w64": rb"riff\x2e\x91\xcf\x11",
+    "aiff": rb"FORM....AIF[FC]",
+    "flac": rb"fLaC",
+    "ogg": rb"OggS",
+    "caf": rb"caff",
+    "asf": rb"\x30\x26\xb2\x75",
+    "mov": rb"....(?:ftyp|moov|mdat|wide)",
+    "matroska": rb"\x1a\x45\xdf\xa3",
+    "avi": rb"RIFF....AVI ",
+    "aac": rb"\xff[\xf0\xf1\xf8\xf9]",
+    "mp3": rb"ID3|\xff[\xe2\xe3\xf2-\xf5\xfa-\xfd]",
+}
+DEMUXERS = tuple(_SIGNATURES)
+_AUDIO = re.compile(b"|".join(_SIGNATURES.values()), re.DOTALL)
+
+
+def is_audio_name(name: str) -> bool:
+    return name.lower().endswith(AUDIO_SUFFIXES)
+
+
+def is_audio(head: bytes) -> bool:
+    """Whether a file that begins so is audio or video. Its first `HEAD_BYTES` are enough.
+
+    >>> is_audio(b"fLaC"), is_audio(b"MThd")
+    (True, False)
+    """
+    return _AUDIO.match(head) is not None
