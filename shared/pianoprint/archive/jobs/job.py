@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, JsonValue
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-Queue = Literal["cpu", "gpu"]
+Queue = Literal["cpu", "gpu", "transcription"]
 Curves = dict[str, list[tuple[float, float]]]
 ENDED: tuple[State, ...] = ("succeeded", "failed", "cancelled")
 
