@@ -10,7 +10,7 @@ from pianoprint.attribution.answer import Attribution, Input, ModelVersion, Rank
 from pianoprint.attribution.hearing import Hearing
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.attribution.timeline import Stretches, mixed_reason, players_of
-from pianoprint.attribution.verdict import FEWEST_SECONDS, doubts, judge, sureness, too_short
+from pianoprint.attribution.verdict import FEWEST_SECONDS, FROM_AUDIO, doubts, judge, sureness, too_short
 from pianoprint.errors import InputError
 from pianoprint.models.calibration import FEWEST_NOTES, conditions
 from pianoprint.names import find_performers
@@ -25,6 +25,9 @@ def attribute_recording(
         raise InputError(f"top is {top}. Ask for one performer or more.")
     shortlist = shortlist_of(model, candidates)
     notes = recording.struck
+    version = ModelVersion(name=model.name, version=model.version)
+    if recording.audio and not len(notes):
+        return _no_piano(recording, version)
     if not len(notes):
         raise InputError(" ".join(["There are no notes to judge.", *recording.warnings[-1:]]), "no-notes")
     hearing, scores, cues = Hearing.scored(notes, model.scorer)
@@ -43,7 +46,9 @@ def attribute_recording(
         verdict, reasons = replace(verdict, certainty=0.0), [mixed_reason(model, hearing, players)]
     else:
         reasons = doubts(model, verdict, len(notes))
-    confidence, certainty = sureness(model, verdict)
+    confidence, certainty = sureness(model, verdict, from_audio=recording.audio is not None)
+    if recording.audio:
+        reasons.append(FROM_AUDIO)
     ranking = [
         Ranked(
             performer=model.performers[place],
@@ -64,8 +69,8 @@ def attribute_recording(
         segments=_segments(
             model, hearing, chances, np.exp(overall), players or [(slice(0, len(scores)), verdict)]
         ),
-        model=ModelVersion(name=model.name, version=model.version),
-        input=Input(sha256=recording.sha256, notes=len(notes), seconds=round(notes.seconds, 3)),
+        model=version,
+        input=Input.of(recording, notes),
         warnings=recording.warnings,
     )
 
@@ -75,6 +80,21 @@ def shortlist_of(model: PerformerModel, candidates: Sequence[str]) -> Ints:
     asked = [candidates] if isinstance(candidates, str) else candidates
     return np.array(
         find_performers(asked, model.performers, model=model.name) or range(len(model.performers))
+    )
+
+
+def _no_piano(recording: Recording, version: ModelVersion) -> Attribution:
+    return Attribution(
+        performer=None,
+        confidence="none",
+        certainty=0.0,
+        reasons=recording.warnings[-1:],
+        mixed=False,
+        ranking=[],
+        segments=[],
+        model=version,
+        input=Input.of(recording, recording.struck),
+        warnings=recording.warnings[:-1],
     )
 
 

@@ -26,7 +26,7 @@ class Result:
         """The cells under `row_header(places)`."""
         cells: dict[str, str | float | None] = {"file": self.file, "error": str(self.error or "")}
         if answer := self.attribution:
-            cells |= answer.input.model_dump() | {
+            cells |= answer.input.model_dump(exclude={"audio"}) | {
                 "performer": answer.performer,
                 "confidence": answer.confidence,
                 "certainty": answer.certainty,
@@ -45,5 +45,5 @@ def row_header(places: int) -> list[str]:
     """The columns of results in a table, with `places` performers of each ranking."""
     ranking = [f"{what}_{place + 1}" for place in range(places) for what in _RANKED]
     notes = ["reasons", "warnings", "error"]
-    heard = ["notes", "seconds", "sha256", "model", "version"]
+    heard = ["notes", "seconds", "sha256", "model", "version", "source"]
     return ["file", "performer", "confidence", "certainty", "mixed", *ranking, *notes, *heard]

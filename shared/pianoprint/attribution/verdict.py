@@ -14,6 +14,10 @@ FEWEST_SECONDS = 5.0
 BRIEF_NOTES = 400  # under a minute of ordinary playing
 LIKELY_TRIO = 0.6
 CLOSE = 0.25  # the second's probability against the first's
+FROM_AUDIO = (
+    "The notes were transcribed from audio, where another instrument can pass for the piano. "
+    "The model is not calibrated for that, so the confidence is at most medium."
+)
 
 
 @dataclass(frozen=True)
@@ -59,10 +63,12 @@ def too_short(notes: int, seconds: float) -> bool:
     return notes < FEWEST_NOTES or seconds < FEWEST_SECONDS
 
 
-def sureness(model: PerformerModel, verdict: Verdict) -> tuple[Confidence, float]:
+def sureness(
+    model: PerformerModel, verdict: Verdict, *, from_audio: bool = False
+) -> tuple[Confidence, float]:
     """The confidence and the certainty, no higher than the model has shown that it can stand by."""
     level = model.calibration.level(verdict.certainty)
-    if verdict.order[0] < model.proven:
+    if verdict.order[0] < model.proven and not from_audio:
         return level, verdict.certainty
     return "medium" if level == "high" else level, min(verdict.certainty, UNPROVEN_CERTAINTY)
 

@@ -9,6 +9,7 @@ from pianoprint.attribution.answer import Attribution
 from pianoprint.attribution.attribute import attribute_recording, shortlist_of
 from pianoprint.attribution.model import USAGE, PerformerModel
 from pianoprint.attribution.verdict import too_short
+from pianoprint.errors import InputError
 from pianoprint.explanation.answer import Contrast, Explanation, FoundShape, Passage
 from pianoprint.explanation.domains import DomainLogits, opinion, ordinal, percent, score_domains
 from pianoprint.explanation.leads import Contest, Weigher
@@ -35,6 +36,8 @@ def explain_recording(
     """The evidence is weighed among everyone. A shortlist only decides who is explained and contrasted."""
     names, notes = model.performers, recording.struck
     asked = find_performers([performer] if performer else [], names, model=model.name)
+    if recording.audio and not len(notes):
+        raise InputError(f"There is nothing to explain. {recording.warnings[-1]}", "no-piano")
     # Everyone is ranked, since the performer asked about may be last. A bad `top` is passed on to be refused.
     everyone = attribute_recording(recording, model, top=len(names) if top > 0 else top)
     attribution = everyone.model_copy(update={"ranking": everyone.ranking[:top]})
@@ -158,6 +161,8 @@ def _caveats(attribution: Attribution, model: PerformerModel, part: DomainLogits
     caveats = []
     if too_short(attribution.input.notes, attribution.input.seconds):
         caveats.append("There is too little music to judge, so none of this is evidence of who is playing.")
+    if attribution.input.audio:
+        caveats.append("The notes were transcribed from audio, so some may be wrong or another instrument's.")
     if attribution.mixed:
         caveats.append(
             "The player changes, and this explains the whole. Explain each part with start and end."

@@ -1,7 +1,7 @@
 """The files in the paths that a user names, alike for a file, a folder and a zip."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import groupby
@@ -17,6 +17,13 @@ from pianoprint.limits import Limits
 Wanted = Callable[[str], bool]  # is given a file's name, without its folders
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
+AUDIO_SUFFIXES = (
+    *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".mp3", ".mp2"),
+    *(".m4a", ".aac", ".ogg", ".oga", ".opus", ".wma"),
+    *(".mp4", ".m4v", ".mov", ".mkv", ".mka", ".webm", ".avi"),
+)
+RECORDING_NAMES = "Their names must end in .mid, .wav, .flac, .mp3 or another suffix of MIDI or audio."
+MOST_NAMED = 10  # files in one message
 _LITTER = frozenset({"__macosx", "$recycle.bin", "system volume information", "@eadir", "lost+found"})
 
 
@@ -77,6 +84,14 @@ def is_midi(name: str) -> bool:
     return name.lower().endswith(MIDI_SUFFIXES)
 
 
+def is_audio_name(name: str) -> bool:
+    return name.lower().endswith(AUDIO_SUFFIXES)
+
+
+def is_recording(name: str) -> bool:
+    return is_midi(name) or is_audio_name(name)
+
+
 def is_table(name: str) -> bool:
     return name.lower().endswith((".csv", ".tsv"))
 
@@ -92,6 +107,45 @@ def find_midi(paths: Iterable[str | os.PathLike[str]], *, limits: Limits) -> Ite
         yield from sources_at(path, is_midi, limits=limits) or [
             Source(path, error=InputError(none, "no-midi"))
         ]
+
+
+def find_recordings(
+    paths: Iterable[str | os.PathLike[str]], *, limits: Limits
+) -> tuple[list[Source], list[Source]]:
+    """The paths in the order given, with each folder and zip replaced by its MIDI and audio files.
+
+    Second come the other files that those hold, which the user must be told of.
+    """
+    recordings, others = [], []
+    for path in map(Path, paths):
+        found = sources_at(path, bool, limits=limits)
+        found, skipped = sort_out(found) if is_folder_or_zip(path) else (found, [])
+        none = InputError(f"this holds no MIDI or audio files. {RECORDING_NAMES}", "no-midi")
+        recordings += found or [Source(path, error=none)]
+        others += skipped
+    return recordings, others
+
+
+def sort_out(sources: Iterable[Source], wanted: Wanted = is_recording) -> tuple[list[Source], list[Source]]:
+    """The wanted files, with whatever could not be listed, and then all the others."""
+    taken: list[Source] = []
+    others: list[Source] = []
+    for source in sources:
+        (taken if source.error or wanted(PurePath(source.name).name) else others).append(source)
+    return taken, others
+
+
+def skipped_note(names: Sequence[str], why: str = "neither MIDI nor audio") -> list[str]:
+    """A sentence on files that were passed over, or none if there are none.
+
+    >>> skipped_note(["notes.txt", "cover.jpg"])
+    ['Skipped 2 files (neither MIDI nor audio): "notes.txt", "cover.jpg".']
+    """
+    if not names:
+        return []
+    some = ", ".join(f'"{name}"' for name in names[:MOST_NAMED])
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return [f"Skipped {len(names):,} file{'s' * (len(names) > 1)} ({why}): {some}{more}."]
 
 
 def sources_at(path: Path, wanted: Wanted, *, limits: Limits) -> list[Source]:

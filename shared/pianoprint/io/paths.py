@@ -14,13 +14,12 @@ from itertools import takewhile
 from urllib.parse import unquote
 
 from pianoprint.cancellation import stop_if_cancelled
-from pianoprint.io.files import MIDI_SUFFIXES
+from pianoprint.io.files import AUDIO_SUFFIXES, MIDI_SUFFIXES, is_audio_name, is_midi
 
 Parts = tuple[str, ...]  # the file's name, and then its folders upwards
 
 DEEPEST = 16  # parts that are compared
 LONGEST = 4096  # characters, as on Linux
-AUDIO_SUFFIXES = (".wav", ".wave", ".bwf", ".flac", ".aif", ".aiff", ".mp3", ".m4a", ".ogg", ".opus", ".mp4")
 _SUFFIXES = re.compile(f"(?:{'|'.join(map(re.escape, MIDI_SUFFIXES + AUDIO_SUFFIXES))}){{1,2}}$")
 # Masters and transcriptions lie side by side, in folders that tell the format and not the recording.
 _FORMAT = re.compile(r"(?:audio|wave?|flac|aiff?|mp3|master|midi?|transcription)s?(?:[ _-]files)?|[a-z]:")
@@ -68,6 +67,18 @@ def find_files(names: Iterable[str], files: Sequence[str]) -> dict[str, Found]:
                 advice = "Put the files in the folders that the rows name."
                 found[name] = Found(why=f"{doubt} {advice}", ambiguous=True)
     return found
+
+
+def transcribed_already(files: Sequence[str]) -> dict[str, str]:
+    """For each audio file that has a MIDI file of its name, beside it or in `midi/`, that file.
+
+    >>> transcribed_already(["wav/a.wav", "midi/A.mid", "wav/b.wav"])
+    {'wav/a.wav': 'midi/A.mid'}
+    """
+    if not (audio := list(filter(is_audio_name, files))):
+        return {}
+    midi = {_key(_parts(file)): file for file in reversed(files) if is_midi(file)}
+    return {file: midi[key] for file in audio if (key := _key(_parts(file))) in midi}
 
 
 def in_another_folder(name: str, file: str) -> bool:

@@ -12,6 +12,7 @@ from pianoprint.performance.cleanup import LONGEST_NOTE, SHORTEST_GAP
 from pianoprint.performance.clock import Clock
 from pianoprint.performance.events import Events, decode_midi
 from pianoprint.performance.notes import Performance
+from pianoprint.performance.origin import AudioOrigin, origin_of
 from pianoprint.performance.pairing import NEVER, pair_notes
 from pianoprint.performance.parts import piano_part
 from pianoprint.performance.runs import run_starts
@@ -24,13 +25,20 @@ class Reading:
 
     performance: Performance
     warnings: list[str]
+    audio: AudioOrigin | None = None  # if the file is one of our transcriptions
 
 
 def read_midi(data: bytes, *, limits: Limits = DEFAULT_LIMITS) -> Reading:
-    """Read at least one note, or raise an `InputError` that names the cause."""
+    """Read at least one note, or raise an `InputError` that names the cause.
+
+    Only a transcription may have none: it says that its audio holds no piano.
+    """
     events, clock, container, scanner = decode_midi(data, limits)
     strikes, release = pair_notes(events)
+    audio = origin_of(data)
     if not len(strikes):
+        if audio and not (scanner.cut or scanner.damaged):
+            return Reading(Performance.from_rows([]), list(audio.warnings), audio)
         raise _no_notes(scanner)
     chosen, part_warnings = piano_part(strikes, events, ports=scanner.ports, roland=scanner.roland)
     performance, unreleased = _timed(strikes, release, np.flatnonzero(chosen), clock)
@@ -41,14 +49,14 @@ def read_midi(data: bytes, *, limits: Limits = DEFAULT_LIMITS) -> Reading:
             "too-long",
         )
 
-    warnings = container.warnings + part_warnings
+    warnings = [*(audio.warnings if audio else ()), *container.warnings, *part_warnings]
     if scanner.cut:
         warnings.append("The file is truncated: it ends in mid-track. The notes up to the cut were read.")
     if scanner.damaged:
         warnings.append("A track is damaged, so some notes may be wrong or missing.")
     if unreleased:
         warnings.append(f"Notes that are never released last up to {LONGEST_NOTE:g} s ({unreleased:,} here).")
-    return Reading(performance, warnings)
+    return Reading(performance, warnings, audio)
 
 
 def _no_notes(scanner: Scanner) -> InputError:
