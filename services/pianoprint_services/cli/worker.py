@@ -11,18 +11,18 @@ from pianoprint_services.cli.output import remark
 if TYPE_CHECKING:
     from pianoprint.archive.jobs.job import Queue
 
-QUEUES = click.Choice(["cpu", "gpu"], case_sensitive=False)
+QUEUES = click.Choice(["cpu", "gpu"], case_sensitive=False)  # those that take training
 
 
 @click.command()
 @click.option(
     "--queue",
     "queues",
-    type=QUEUES,
+    type=click.Choice([*QUEUES.choices, "transcription"], case_sensitive=False),
     multiple=True,
     default=["cpu"],
     show_default=True,
-    help="The queue to take jobs from. Repeat it for both.",
+    help="The queue to take jobs from. Repeat it for several.",
 )
 def worker(queues: tuple[Queue, ...]) -> None:
     """Run queued jobs, one at a time, until Ctrl-C."""

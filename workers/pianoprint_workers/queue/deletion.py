@@ -11,6 +11,7 @@ from pianoprint.settings import Settings
 from pianoprint.store.deletions import note_deletion
 from pianoprint.store.studies import Studies
 from pianoprint_workers.queue.folders import tidy
+from pianoprint_workers.tasks import transcription
 
 
 def delete_job(database: Database, settings: Settings, job: str) -> None:
@@ -24,5 +25,7 @@ def delete_job(database: Database, settings: Settings, job: str) -> None:
     BatchFolder.of(settings.home, found.id).delete()
     with suppress(NotFoundError):
         Studies(settings.home).delete(found.id)
+    if found.kind == "transcription":
+        transcription.delete(found, settings)
     note_deletion(settings.home)
     records.delete(found.id)

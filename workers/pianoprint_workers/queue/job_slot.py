@@ -50,5 +50,5 @@ class JobSlot:
         (beat := partial(self._watchdog.beat, "job"))()
         echo = is_structured(self._settings)
         attempt = Attempt(self._leases, lease, self._settings, self._stopping, echo=echo, on_beat=beat)
-        attempt.run(gpu=lease.queue == "gpu")
+        attempt.run(gpu=lease.queue != "cpu")
         log.info("Job %s: attempt %d is over.", lease.job, lease.attempt)

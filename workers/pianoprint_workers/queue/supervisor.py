@@ -6,7 +6,9 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
+from pianoprint.archive.jobs.job import Queue
 from pianoprint.settings import Settings
 from pianoprint_workers.queue import child_process
 
@@ -17,9 +19,11 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def supervised_worker(settings: Settings) -> Iterator[None]:
+def supervised_worker(settings: Settings, queue: Queue = "cpu", name: str = "") -> Iterator[None]:
+    """Without a name, the worker is called after its process."""
     closing = threading.Event()
-    thread = threading.Thread(target=_keep_running, args=(settings, closing), name="supervisor", daemon=True)
+    keep_running = partial(_keep_running, settings, [queue, name], closing)
+    thread = threading.Thread(target=keep_running, name="supervisor", daemon=True)
     thread.start()
     try:
         yield
@@ -28,12 +32,12 @@ def supervised_worker(settings: Settings) -> Iterator[None]:
         thread.join()
 
 
-def _keep_running(settings: Settings, closing: threading.Event) -> None:
+def _keep_running(settings: Settings, arguments: list[str], closing: threading.Event) -> None:
     # Even the first start waits, so that its imports do not compete with the server's own start.
     pause = FIRST_PAUSE
     while not closing.wait(pause):
         began = time.monotonic()
-        worker = child_process.start("pianoprint_workers.queue.worker", [], settings.variables())
+        worker = child_process.start("pianoprint_workers.queue.worker", arguments, settings.variables())
         while worker.poll() is None and not closing.wait(0.2):
             pass
         # BentoML and systemd signal the worker along with the server, which is no crash.

@@ -4,9 +4,10 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from celery.bootsteps import StartStopStep
 from celery.worker import state
@@ -22,6 +23,7 @@ from pianoprint_workers.queue.attempt import worker_name
 from pianoprint_workers.queue.gpu import warn_if_no_gpu
 from pianoprint_workers.queue.job_slot import JobSlot
 from pianoprint_workers.queue.maintenance import Maintenance
+from pianoprint_workers.queue.on_demand import OnDemandWorker
 from pianoprint_workers.queue.probes import Watchdog
 from pianoprint_workers.queue.retention import keep_clearing_out
 
@@ -32,8 +34,8 @@ WAKE = 0.1  # seconds
 class Worker:
     """It touches nothing until `run` is called, or `celery worker` starts its `app`."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.name, self.stopping = worker_name(), threading.Event()
+    def __init__(self, settings: Settings, name: str = "") -> None:
+        self.name, self.stopping = name or worker_name(), threading.Event()
         self.failure: Exception | None = None
         self._settings, self._database = settings, Database(settings)
         self._watchdog = Watchdog(settings, STUCK)
@@ -120,8 +122,19 @@ def _in_background(target: Callable[..., object], *arguments: object) -> threadi
     return thread
 
 
-if __name__ == "__main__":  # as the child of `pianoprint serve`
+def _run_supervised(queue: Queue, name: str) -> None:
+    """Under `pianoprint serve`, the cpu queue's worker starts a second for audio, which may take hours."""
     configure_logging(settings := read_settings(), service="worker")
-    supervised = Worker(settings)
-    child_process.watch_parent(supervised.stopping.set)
-    supervised.run(["cpu"])
+    worker = Worker(settings, name)
+    child_process.watch_parent(worker.stopping.set)
+    if queue == "cpu":
+        second = OnDemandWorker(settings, "transcription", f"{worker.name}/transcription", worker.stopping)
+        threading.Thread(target=second.run, name="on-demand").start()
+    try:
+        worker.run([queue])
+    finally:
+        worker.stopping.set()
+
+
+if __name__ == "__main__":
+    _run_supervised(cast(Queue, sys.argv[1]), sys.argv[2])

@@ -13,6 +13,7 @@ MODULES = {
     "training": "pianoprint_workers.tasks.training",
     "study": "pianoprint_workers.tasks.study",
     "batch": "pianoprint_workers.tasks.batch",
+    "transcription": "pianoprint_workers.tasks.transcription",
 }
 
 

@@ -35,6 +35,14 @@ def relay(
             connection.execute(jobs.update().filter_by(id=job, attempt=attempt).values(sent=now))
 
 
+def has_work(database: Database, route: str, worker: str) -> bool:
+    """Whether a job waits on the route, or this worker holds one."""
+    with database.transaction() as (connection, now):
+        waiting = and_(jobs.c.state == "queued", jobs.c.route == route, jobs.c.lease_until <= now)
+        held = and_(jobs.c.state == "running", jobs.c.worker == worker)
+        return connection.scalar(select(jobs.c.id).where(waiting | held).limit(1)) is not None
+
+
 def tidy(database: Database, remove: Callable[[str, str], None]) -> None:
     """Call `remove(job, kind)` for every ended job, until that has once run to its end."""
     with database.transaction() as (connection, _):

@@ -27,7 +27,7 @@ class JobSummary(BaseModel):
     )
     cancel_requested: bool
     metrics: dict[str, float] = Field(description="The last value on each curve.")
-    result: dict[str, JsonValue] | None = Field(description="For training, the `model` and its `version`.")
+    result: dict[str, JsonValue] | None = Field(description="What it made, or where that is to be had.")
     error: str | None = Field(description="Why it failed, and what to do next.")
     cause: str | None = Field(description="A fixed word for the kind of failure.")
     created: datetime

@@ -7,24 +7,24 @@ from pianoprint.archive.database.schema import jobs
 from pianoprint.archive.jobs import workers
 from pianoprint.archive.jobs.records import Records, new_id
 
-ROUTE = "cpu"
 WAITED = 1.5  # seconds in which an idle worker would have taken a queued job
 
 
 def add(database: Database, parent: str, kind: str, most: int) -> None:
-    """Queue a subjob for each worker that has nothing to do, and at most `most`."""
+    """Queue a subjob for each idle worker on the parent's queue, and at most `most`."""
     with database.transaction() as (connection, now):
+        queue = connection.scalar(select(jobs.c.queue).filter_by(id=parent))
         failed = (jobs.c.parent == parent) & (jobs.c.state == "failed")
         query = select(jobs.c.state, jobs.c.worker, jobs.c.route)
         found = connection.execute(query.where(jobs.c.state.in_(("queued", "running")) | failed)).all()
-        able = {worker.name for worker in workers.alive(connection, now) if ROUTE in worker.routes}
+        able = {worker.name for worker in workers.alive(connection, now) if queue in worker.routes}
     # One that failed, say for want of the shared volume, would only fail again.
     if any(job.state == "failed" for job in found):
         return
     idle = able - {job.worker for job in found}
-    queued = sum(job.state == "queued" and job.route == ROUTE for job in found)
+    queued = sum(job.state == "queued" and job.route == queue for job in found)
     for _ in range(min(len(idle) - queued, most - queued)):
-        Records(database).add(new_id(), kind, {}, {"parent": parent}, queue="cpu", parent=parent)
+        Records(database).add(new_id(), kind, {}, {"parent": parent}, queue=queue, parent=parent)
 
 
 def is_needed_elsewhere(database: Database, subjob: str) -> bool:

@@ -36,4 +36,5 @@ def obstacle(queue: str, route: str, live: Sequence[Row[Any]]) -> str | None:
         )
     if queue == "gpu":
         return "No GPU worker is running. Start one with `pianoprint worker --queue gpu`."
-    return "No worker is running on the cpu queue. Start `pianoprint worker` or `pianoprint serve`."
+    command = "pianoprint worker" if queue == "cpu" else f"pianoprint worker --queue {queue}"
+    return f"No worker is running on the {queue} queue. Start `{command}` or `pianoprint serve`."
