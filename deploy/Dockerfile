@@ -23,7 +23,8 @@ RUN --mount=type=secret,id=pip,target=/etc/pip.conf --mount=type=secret,id=ca \
     && pip install --no-build-isolation --no-deps --root /staged /source
 
 # The libraries get a layer below the project's, so that a change of code neither rebuilds nor resends them.
-# The three largest test suites among them are removed.
+# Only transkun's weights are used, so its dependencies are left out. With torch comes CUDA, and then ONNX Runtime
+# is swapped for its CUDA build, which uses the same libraries. The three largest test suites are removed.
 FROM environment
 ARG EXTRA=""
 RUN --mount=type=secret,id=pip,target=/etc/pip.conf --mount=type=secret,id=ca \
@@ -32,6 +33,11 @@ RUN --mount=type=secret,id=pip,target=/etc/pip.conf --mount=type=secret,id=ca \
 print(*project["dependencies"], *(n for e in sys.argv[1:] for n in project["optional-dependencies"][e]), sep="\n")' \
         ${EXTRA} < pyproject.toml > wanted.txt \
     && pip install --constraint requirements.lock --requirement wanted.txt \
+    && pip install --no-deps transkun==2.0.1 \
+    && if grep -q '^torch' wanted.txt; then \
+        pip uninstall --yes onnxruntime \
+        && pip install --no-deps "$(sed -n 's/^onnxruntime==/onnxruntime-gpu==/p' requirements.lock)"; \
+    fi \
     && cd lib/python3*/site-packages \
     && find matplotlib scipy sklearn -type d -name tests -prune -exec rm -r {} +
 COPY --from=project /staged/opt/pianoprint /opt/pianoprint

@@ -52,6 +52,7 @@ services:
       PIANOPRINT_FEATURES_URL: http://features:3000
       PIANOPRINT_MODELS_URL: http://models:3000
       PIANOPRINT_CHARTS_URL: http://charts:3000
+      PIANOPRINT_TRANSCRIPTION_URL: http://transcription:3000
       PIANOPRINT_SERVE_WORKER: "false"
       PIANOPRINT_METRICS_PORT: "9090"
     # Loopback unless asked, since keys would cross the network in the clear.
@@ -77,9 +78,20 @@ services:
     command: [serve, --service, charts]
     volumes: ["home:/data"]
 
+  transcription:
+    <<: *service
+    command: [serve, --service, transcription]
+    # On disk, not in memory: uploads wait here, and a video of a few minutes can be of gigabytes.
+    tmpfs: []
+    volumes: [/tmp]
+
   worker-cpu:
     <<: *worker
     command: [worker, --queue, cpu]
+
+  worker-transcription:
+    <<: *worker
+    command: [worker, --queue, transcription]
 
   worker-gpu:
     <<: *worker

@@ -11,3 +11,4 @@ scrape_configs:
         target_label: job
         replacement: pianoprint-$1
       - {source_labels: [__meta_kubernetes_namespace], target_label: namespace}
+      - {source_labels: [__meta_kubernetes_pod_name], target_label: pod}

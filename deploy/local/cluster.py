@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self
+from typing import Self, get_args
 
 from filelock import FileLock, Timeout
 
@@ -21,11 +21,12 @@ from deploy.local.processes import (
     free_port,
 )
 from pianoprint.archive.access.owner import make_owner_key
+from pianoprint.archive.jobs.job import Queue
 from pianoprint.errors import InputError
 from pianoprint.settings import SERVICES
 
 PIANOPRINT = (sys.executable, "-m", "pianoprint_services.cli")
-QUEUES = ("cpu", "gpu")
+QUEUES: tuple[Queue, ...] = get_args(Queue)
 
 
 class Cluster:

@@ -11,6 +11,7 @@ tests:
       - {series: 'up{job="pianoprint-features", instance="a"}', values: 1x20}
       - {series: 'up{job="pianoprint-models", instance="a"}', values: 1x10 stale}
       - {series: 'up{job="pianoprint-charts", instance="a"}', values: 1x10 stale}
+      - {series: 'up{job="pianoprint-transcription", instance="a"}', values: 1x10 stale}
     alert_rule_test:
       - {eval_time: 1m, alertname: PianoprintServiceDown, exp_alerts: []}
       - {eval_time: 3m, alertname: PianoprintServiceDown, exp_alerts: []}
@@ -21,6 +22,7 @@ tests:
           - {labels: '{severity="critical", job="pianoprint-cleanup"}', value: 1}
           - {labels: '{severity="critical", job="pianoprint-models"}', value: 1}
           - {labels: '{severity="critical", job="pianoprint-charts"}', value: 1}
+          - {labels: '{severity="critical", job="pianoprint-transcription"}', value: 1}
 
   # One of two gateways. The only cleanup replica is left to the alert above.
   - interval: 1m
@@ -118,6 +120,30 @@ tests:
     promql_expr_test:
       - eval_time: 45m
         expr: sum without (alertname, alertstate) (ALERTS{alertname="PianoprintSlowAttributions", alertstate="firing"})
+        exp_samples:
+          - {labels: '{severity="warning"}', value: 1}
+
+  # Attributions that are slow because they are of audio.
+  - interval: 1m
+    input_series:
+      - {series: 'pianoprint_request_seconds_bucket{job="pianoprint-gateway", route="/v1/attributions", le="2.5"}', values: 0x30}
+      - {series: 'pianoprint_request_seconds_bucket{job="pianoprint-gateway", route="/v1/attributions", le="10.0"}', values: 0+2x30}
+      - {series: 'pianoprint_request_seconds_bucket{job="pianoprint-gateway", route="/v1/attributions", le="+Inf"}', values: 0+2x30}
+      - {series: 'pianoprint_transcribed_audio_seconds_total{job="pianoprint-transcription"}', values: 0+120x30}
+    alert_rule_test:
+      - {eval_time: 25m, alertname: PianoprintSlowAttributions, exp_alerts: []}
+    promql_expr_test: []
+
+  # Two replicas, with lines of four on average and then of six.
+  - interval: 1m
+    input_series:
+      - {series: 'pianoprint_transcriptions_in_hand{job="pianoprint-transcription", instance="a"}', values: 6x20 8x20}
+      - {series: 'pianoprint_transcriptions_in_hand{job="pianoprint-transcription", instance="b"}', values: 2x20 4x20}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: PianoprintTranscriptionsWaiting, exp_alerts: []}
+    promql_expr_test:
+      - eval_time: 40m
+        expr: sum without (alertname, alertstate) (ALERTS{alertname="PianoprintTranscriptionsWaiting", alertstate="firing"})
         exp_samples:
           - {labels: '{severity="warning"}', value: 1}
 

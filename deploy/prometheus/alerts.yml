@@ -11,6 +11,7 @@ groups:
             or absent(up{job="pianoprint-features"})
             or absent(up{job="pianoprint-models"})
             or absent(up{job="pianoprint-charts"})
+            or absent(up{job="pianoprint-transcription"})
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "No replica of {{ $labels.job }} answers."}
@@ -60,14 +61,22 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "{{ $value | humanizePercentage }} of requests are turned away for want of capacity."}
 
+      # Audio takes seconds by nature, and has the next alert.
       - alert: PianoprintSlowAttributions
         expr: |
           histogram_quantile(0.95, sum by (le) (
             rate(pianoprint_request_seconds_bucket{job="pianoprint-gateway", route="/v1/attributions"}[5m])
           )) > 2.5
+            unless on () sum(rate(pianoprint_transcribed_audio_seconds_total[5m])) > 0
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "One attribution in twenty takes over {{ $value | humanizeDuration }}."}
+
+      - alert: PianoprintTranscriptionsWaiting
+        expr: avg(avg_over_time(pianoprint_transcriptions_in_hand{job="pianoprint-transcription"}[5m])) > 4
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $value | humanize }} requests with audio are in line at each transcription service."}
 
       # The series begins with the first refusal, which increase() alone would miss.
       - alert: PianoprintStorageFull

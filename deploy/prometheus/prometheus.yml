@@ -16,3 +16,5 @@ scrape_configs:
     dns_sd_configs: [{names: [models], type: A, port: 3000}]
   - job_name: pianoprint-charts
     dns_sd_configs: [{names: [charts], type: A, port: 3000}]
+  - job_name: pianoprint-transcription
+    dns_sd_configs: [{names: [transcription], type: A, port: 3000}]

@@ -1,6 +1,6 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [namespace.yaml, home.yaml, network.yaml, gateway, services, worker-cpu, redis]
+resources: [namespace.yaml, home.yaml, network.yaml, gateway, services, worker-cpu, worker-transcription, redis]
 configMapGenerator:
   - name: pianoprint-settings
     literals:
@@ -10,3 +10,4 @@ configMapGenerator:
       - PIANOPRINT_FEATURES_URL=http://pianoprint-features:3000
       - PIANOPRINT_MODELS_URL=http://pianoprint-models:3000
       - PIANOPRINT_CHARTS_URL=http://pianoprint-charts:3000
+      - PIANOPRINT_TRANSCRIPTION_URL=http://pianoprint-transcription:3000

@@ -114,7 +114,7 @@ def test_the_stores_are_called_with_their_own_passwords(services, settings):
 
 def test_whatever_uses_the_database_waits_for_the_migration(ours, settings):
     users = {name for name in ours if settings[name].database_url} - {"migrate"}
-    assert users == {"gateway", "worker-cpu", "worker-gpu"}
+    assert users == {"gateway", "worker-cpu", "worker-gpu", "worker-transcription"}
     for name in users:
         assert ours[name]["depends_on"]["migrate"]["condition"] == "service_completed_successfully"
 
@@ -127,7 +127,12 @@ def test_health_checks_call_the_port_that_is_served(ours, settings):
 
 def test_the_root_is_read_only_and_one_home_is_shared(ours, settings):
     for name, service in ours.items():
-        assert (service["read_only"], service["tmpfs"]) == (True, ["/tmp"])
+        assert service["read_only"]
+        if name == "transcription":  # its uploads are too large for memory
+            assert "tmpfs" not in service
+            assert [(v["type"], v["target"]) for v in service["volumes"]] == [("volume", "/tmp")]
+            continue
+        assert service["tmpfs"] == ["/tmp"]
         needs_home = name in ("models", "charts") or settings[name].database_url
         mounts = [(volume["source"], volume["target"]) for volume in service.get("volumes", [])]
         assert mounts == ([("home", "/data")] if needs_home else [])

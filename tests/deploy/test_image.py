@@ -107,11 +107,13 @@ def test_it_holds_locked_versions_and_no_torch(container):
     listed = json.loads(container.output("pip", "list", "--format=json"))
     installed = {canonicalize_name(package["name"]): package["version"] for package in listed}
     assert "onnxruntime" in installed
+    assert "transkun" in installed
     assert not {"torch", "triton", "pytest", "hatchling"} & set(installed)
     locked = (ROOT / "requirements.lock").read_text().split()
     unlocked = {name for name, version in installed.items() if f"{name}=={version}" not in locked}
-    assert unlocked - {"pip", "setuptools"} == {"pianoprint"}  # those two come with venv
-    assert container.output("pip", "check") == "No broken requirements found."
+    assert unlocked - {"pip", "setuptools"} == {"pianoprint", "transkun"}  # those two come with venv
+    broken = container.output("sh", "-c", "pip check || true").splitlines()
+    assert {line.split()[0] for line in broken} == {"transkun"}  # only its weights are used
 
 
 def test_the_secrets_of_the_build_stay_out(container):

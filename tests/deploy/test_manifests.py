@@ -14,6 +14,7 @@ from pages import ROOT, blocks, shell
 from pianoprint import attribute
 from pianoprint.settings import PREFIX, Settings
 from pianoprint_services.server import DRAIN_SECONDS
+from tests import sounds
 
 
 @pytest.fixture(scope="module")
@@ -135,6 +136,14 @@ def test_each_container_starts_passes_its_probes_and_does_its_work(api, objects,
         until(lambda: http.get(job).json()["ended"], 240)
         http.post("/v1/attributions?model=mine", content=midi).raise_for_status()
 
+        # Short audio goes to the transcription service, and a job to the transcription worker.
+        tape = sounds.encode(sounds.piano(5))
+        answer = http.post("/v1/attributions", content=tape).raise_for_status()
+        assert answer.json()["input"]["source"] == "audio"
+        job = http.post("/v1/transcriptions", content=tape).headers["location"]
+        until(lambda: http.get(job).json()["ended"], 240)
+        assert http.get(http.get(job).json()["result"]["midi"]).content.startswith(b"MThd")
+
         scraped = {}
         for name, pod in node.pods.items():
             if number := pod["metadata"].get("annotations", {}).get("prometheus.io/port"):
@@ -148,6 +157,7 @@ def test_each_container_starts_passes_its_probes_and_does_its_work(api, objects,
         for metric in ("pianoprint_queue_depth", "pianoprint_jobs_running", "pianoprint_batch_chunks_left"):
             assert metric in adapter["metricsQuery"]
             assert f'{metric}{{queue="cpu"}}' in scraped["gateway"]
+        assert "pianoprint_transcriptions_in_hand 0.0" in scraped["transcription"]
 
         for name in reversed(names):
             processes[name].terminate()
@@ -178,6 +188,9 @@ def test_references_lead_where_they_should(api, objects):
             queue = {"queue": templates[name]["spec"]["containers"][0]["args"][-1]}
             metric = {"name": adapter["name"]["as"], "selector": {"matchLabels": queue}}
             assert scaler["spec"]["metrics"][0]["external"]["metric"] == metric
+    annotations = named(objects, "Ingress")["pianoprint"]["metadata"]["annotations"]
+    gibibytes = int(annotations["nginx.ingress.kubernetes.io/proxy-body-size"].removesuffix("g"))
+    assert gibibytes * 2**30 >= max(Settings().max_audio_bytes, Settings().max_zip_bytes)
     ingress = named(objects, "Ingress")["pianoprint"]["spec"]
     assert ingress["tls"][0]["hosts"] == [ingress["rules"][0]["host"]] == ["pianoprint.example"]
 

@@ -24,3 +24,13 @@ patches:
     patch: |
       - {op: replace, path: /spec/minReplicas, value: 2}
       - {op: replace, path: /spec/maxReplicas, value: 8}
+  # One file keeps every core busy, so only the length of the line says whether a pod is missing.
+  - target: {kind: HorizontalPodAutoscaler, name: pianoprint-transcription}
+    patch: |
+      - op: replace
+        path: /spec/metrics
+        value:
+          - type: Pods
+            pods:
+              metric: {name: pianoprint_transcriptions_in_hand}  # see prometheus-adapter.yaml
+              target: {type: AverageValue, averageValue: "1"}
