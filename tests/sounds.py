@@ -52,7 +52,7 @@ def render(notes: Performance, *, seconds: float | None = None, cents: float = 0
 def _string(pitch: float) -> np.ndarray:
     """A stiff string, struck an eighth of the way along, whose upper partials die first."""
     time = np.arange(_LONGEST * RATE, dtype=np.float32) / RATE
-    hertz, stiffness = 440 * 2 ** ((float(pitch) - 69) / 12), 3e-4 * 2 ** ((float(pitch) - 60) / 9)
+    hertz, stiffness = 440 * 2 ** ((float(pitch) - 69) / 12), float(np.exp(0.0926 * pitch - 13.64))
     chance, sound = np.random.default_rng(round(pitch)), np.zeros_like(time)
     for n in range(1, min(16, int(7000 / hertz)) + 1):
         partial = n * hertz * ((1 + stiffness * n**2) / (1 + stiffness)) ** 0.5
@@ -69,7 +69,7 @@ def encode(samples, suffix=".wav", *, rate=None, codec=None, options=None) -> by
     muxer, usual = FORMATS[suffix]
     codec, file = codec or usual, io.BytesIO()
     samples = np.ascontiguousarray(samples, np.float32).reshape(len(samples), -1)
-    layout = f"{samples.shape[1]}c"
+    layout = {1: "mono", 2: "stereo"}.get(samples.shape[1], f"{samples.shape[1]}c")
     # Without `bitexact`, an Ogg file's bytes would differ each time.
     with av.open(file, "w", muxer, container_options={"fflags": "bitexact", **(options or {})}) as container:
         stream = container.add_stream(codec, rate or (48000 if "opus" in codec else RATE), layout=layout)

@@ -2,25 +2,8 @@
 
 import re
 
-AUDIO_SUFFIXES = (
-    *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".mp3", ".mp2"),
-    *(
-        ".m4a",
-        ".aac",
-        ".ogg",
-        ".oga",
-        ".opus",
-        ".wma",
-        ".mp4",
-        ".m4v",
-        ".mov",
-        ".mkv",
-        ".mka",
-        ".webm",
-        ".avi",
-    ),
-)
-HEAD_BYTES = 16
+RATE = 44100  # samples a second, of all decoded audio
+HEAD_BYTES = 2**16  # as far as the MIDI reader looks for a header behind a tag
 
 # By FFmpeg's name for the demuxer. None of these formats can refer to another file or to a URL, but for
 # QuickTime's data references, which FFmpeg follows only when it is told to.
@@ -42,14 +25,12 @@ DEMUXERS = tuple(_SIGNATURES)
 _AUDIO = re.compile(b"|".join(_SIGNATURES.values()), re.DOTALL)
 
 
-def is_audio_name(name: str) -> bool:
-    return name.lower().endswith(AUDIO_SUFFIXES)
-
-
 def is_audio(head: bytes) -> bool:
     """Whether a file that begins so is audio or video. Its first `HEAD_BYTES` are enough.
 
     >>> is_audio(b"fLaC"), is_audio(b"MThd")
     (True, False)
     """
-    return _AUDIO.match(head) is not None
+    # Music libraries put an ID3 tag on anything.
+    tagged_midi = head.startswith(b"ID3") and head.find(b"MThd\0\0\0\6", 0, HEAD_BYTES) >= 0
+    return _AUDIO.match(head) is not None and not tagged_midi

@@ -8,6 +8,7 @@ from pathlib import Path
 # What pianoprint keeps in the home folder, which may be one that holds other things too.
 OURS = (
     *("batches", "bentoml", "corpora", "keys", "models", "studies", "tmp", "work"),
+    *("transcription-jobs", "transcriptions"),
     *("jobs.lock", "jobs.sqlite*", "last-deletion", "performer-ids.json", "quota.json", "restored"),
 )
 

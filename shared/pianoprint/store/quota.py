@@ -21,6 +21,7 @@ class Use(BaseModel):
     batches: int
     studies: int
     models: int = Field(description="Users' own. The shipped ones do not count.")
+    transcriptions: int = Field(default=0, description="Transcription jobs, and notes kept from audio.")
     total: int
     quota: int
     retention_days: float | None = Field(description="How long ended jobs are kept. Null means for good.")
@@ -51,6 +52,9 @@ def check_room(settings: Settings, adding: int) -> None:
 def measure(settings: Settings) -> Use:
     """One stat for each file. A corpus and a batch's upload each stay one zip, so there are few."""
     sizes = {kind: _size(settings.home / kind) for kind in ("corpora", "batches", "studies", "models")}
+    sizes["transcriptions"] = sum(
+        _size(settings.home / name) for name in ("transcriptions", "transcription-jobs")
+    )
     total = sum(sizes.values())
     quota = settings.storage_bytes
     held_before = _held_before(settings.home, total)

@@ -18,7 +18,9 @@ from pianoprint.archive.batches.folder import BatchFolder
 from pianoprint.archive.batches.schema import decisions
 from pianoprint.archive.database.connection import Database
 from pianoprint.archive.database.schema import jobs
+from pianoprint.archive.jobs.transcription_folder import ROOT, TranscriptionFolder
 from pianoprint.archive.webhooks.outbox import DAY, Outbox
+from pianoprint.audio.store import sweep
 from pianoprint.errors import NotFoundError
 from pianoprint.io.disk import ABANDONED
 from pianoprint.settings import Settings
@@ -45,7 +47,7 @@ def keep_clearing_out(database: Database, settings: Settings, stopping: threadin
 
 def clear_out(database: Database, settings: Settings) -> None:
     """Any number of workers may do this at once. A step that fails does not stop the others."""
-    for step in (_sweep_drafts, _sweep_pins, _sweep_batches, _expire_jobs, _prune_records):
+    for step in (_sweep_drafts, _sweep_pins, _sweep_pending, _expire_jobs, _sweep_notes, _prune_records):
         try:
             step(database, settings)
         except OSError as error:
@@ -85,14 +87,20 @@ def _sweep_pins(database: Database, settings: Settings) -> None:
     Corpora(settings.home, settings).release_abandoned(holders)
 
 
-def _sweep_batches(database: Database, settings: Settings) -> None:
+def _sweep_notes(_: Database, settings: Settings) -> None:
+    sweep(settings)
+
+
+def _sweep_pending(database: Database, settings: Settings) -> None:
     """Only a pending one goes: any other without a record may be waiting for a restored database."""
-    for path in (settings.home / "batches").glob("*"):
-        folder = BatchFolder(path)
+    batches = map(BatchFolder, (settings.home / "batches").glob("*"))
+    transcriptions = map(TranscriptionFolder, (settings.home / ROOT).glob("*"))
+    folders: list[BatchFolder | TranscriptionFolder] = [*batches, *transcriptions]
+    for folder in folders:
         with suppress(FileNotFoundError, NotADirectoryError):
             if _is_abandoned(folder.pending):
                 with database.transaction() as (connection, _):
-                    stored = connection.scalar(select(jobs.c.id).filter_by(id=path.name))
+                    stored = connection.scalar(select(jobs.c.id).filter_by(id=folder.path.name))
                 if stored:
                     folder.pending.unlink()
                 else:
@@ -100,7 +108,7 @@ def _sweep_batches(database: Database, settings: Settings) -> None:
 
 
 def _sweep_drafts(_: Database, settings: Settings) -> None:
-    places = ("tmp", *(f"{kind}/scratch" for kind in ("corpora", "models", "studies", "batches")))
+    places = ("tmp", *(f"{kind}/scratch" for kind in ("corpora", "models", "studies", "batches", ROOT)))
     for place in places:
         for path in (settings.home / place).glob("*"):
             with suppress(FileNotFoundError):
