@@ -1,0 +1,103 @@
+"""From each key's track to its notes: the intervals that do not overlap and have the highest total score."""
+
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pianoprint.audio.network.encoder import FRAMES_PER_STEP, KEYS, perceptron
+from pianoprint.audio.network.graphs import WIDTH
+from pianoprint.audio.network.spectrum import HOP, RATE
+from pianoprint.audio.network.weights import Floats, Weights
+
+STARTS_AT_ONCE = 96
+
+
+class Note(NamedTuple):
+    onset: float
+    offset: float
+    pitch: int
+    velocity: int
+    struck: bool = True  # false if it was already sounding when its window began
+
+
+class Decoder:
+    def __init__(self, weights: Weights) -> None:
+        self._weights = {name: array for name, array in weights.items() if "Predictor" in name}
+        # A step's vector gives those of its eight frames, and they give the scores. Both maps are linear.
+        self._to_frames = np.ascontiguousarray(weights["backbone.upConv1dSkip.weight"].transpose(2, 0, 1))
+        self._frame_bias = weights["backbone.upConv1dSkip.bias"]
+        scorer = weights["scorer.map.0.weight"].T
+        self._to_scores = np.hstack(self._to_frames @ scorer)
+        self._score_bias = self._frame_bias @ scorer + weights["scorer.map.0.bias"]
+
+    def __call__(self, tracks: Floats, frames: int, cores: Executor) -> list[Note]:
+        """The notes of one window, in seconds from its start."""
+        found = cores.map(lambda track: self._intervals(track, frames), tracks)
+        rows = [(key, *interval) for key, intervals in enumerate(found) for interval in intervals]
+        return cores.submit(self._notes, tracks, np.array(rows)).result() if rows else []
+
+    def _intervals(self, track: Floats, frames: int) -> list[tuple[int, int]]:
+        scores = (track @ self._to_scores).reshape(-1, len(self._score_bias))[:frames] + self._score_bias
+        return best_intervals(scores[:, WIDTH:-1], scores[:, :WIDTH] / WIDTH**0.5, scores[:, -1])
+
+    def _notes(self, tracks: Floats, rows: NDArray[np.int64]) -> list[Note]:
+        keys, ends = rows[:, 0], rows[:, 1:]
+        steps, phases = np.divmod(ends, FRAMES_PER_STEP)
+        vectors = tracks[keys[:, None], steps]
+        for phase, matrix in enumerate(self._to_frames):
+            vectors[phases == phase] = vectors[phases == phase] @ matrix + self._frame_bias
+        both = np.hstack((vectors[:, 0], vectors[:, 1], vectors[:, 0] * vectors[:, 1]))
+        velocities = perceptron(self._weights, "velocityPredictor", both).argmax(axis=1).clip(1)
+        timing = perceptron(self._weights, "refinedOFPredictor", both)
+        onsets, offsets = ((ends + _within_frame(timing[:, :2])) * HOP / RATE).T
+        struck = (ends[:, 0] > 0) | (timing[:, 2] > 0)
+        return list(
+            map(Note, *(column.tolist() for column in (onsets, offsets, KEYS[keys], velocities, struck)))
+        )
+
+
+def best_intervals(starts: Floats, ends: Floats, alone: Floats) -> list[tuple[int, int]]:
+    """The (first, last) frames of the best set of intervals. They may touch, but not overlap.
+
+    Frames b to e score (e - b) * starts[b] @ ends[e], and frame b by itself scores alone[b].
+    Silence scores zero, so only intervals that score more can be chosen, and those are few.
+    """
+    frames = len(alone)
+    candidates = {}
+    for first in range(0, frames, STARTS_AT_ONCE):
+        products = starts[first : first + STARTS_AT_ONCE] @ ends[first:].T
+        for row in np.flatnonzero(products.max(axis=1) > 0).tolist():
+            later = products[row, row + 1 :]
+            if len(later) and later.max() > 0:
+                candidates[first + row] = later * np.arange(1, len(later) + 1)
+    singles = set(np.flatnonzero(alone > 0).tolist())
+    useful = sorted(candidates.keys() | singles)
+
+    best = np.zeros(frames + 1)  # the highest total from each frame on
+    chosen = {}
+    for frame in reversed(useful):
+        total = best[frame + 1]
+        if frame in candidates:
+            totals = candidates[frame] + best[frame + 1 : frames]
+            if totals.max() > total:
+                total, chosen[frame] = totals.max(), frame + 1 + int(totals.argmax())
+        best[: frame + 1] = total + max(alone[frame], 0)
+
+    intervals, free = [], 0
+    for frame in useful:
+        if frame >= free:
+            if frame in singles:
+                intervals.append((frame, frame))
+            if frame in chosen:
+                free = chosen[frame]
+                intervals.append((frame, free))
+    return intervals
+
+
+def _within_frame(logits: Floats) -> NDArray[np.float64]:
+    """From -0.5 to 0.5 frames: the mean of a continuous Bernoulli distribution with these logits."""
+    x = np.where(np.abs(logits) < 1e-3, 1e-3, logits).astype(np.float64)
+    shift: NDArray[np.float64] = np.clip((0.5 / np.tanh(x / 2) - 1 / x) / 0.99, -0.5, 0.5)
+    return shift
