@@ -15,6 +15,7 @@ from pianoprint.archive.batches.attributing import RowResult
 from pianoprint.archive.batches.audit import audit
 from pianoprint.archive.batches.batch import BatchRequest, Ruling
 from pianoprint.archive.batches.chunks import CHUNK_ROWS, Chunks
+from pianoprint.archive.batches.folder import BatchFolder
 from pianoprint.archive.batches.intake import take_in
 from pianoprint.archive.batches.review import decide
 from pianoprint.archive.batches.store import StoredBatch
@@ -39,7 +40,7 @@ BOTH = "file,pianist\na.mid,X\nb.mid,Y\n"
 
 def intake(tmp_path, tables, **asked):
     source = io.BytesIO(zipped(MUSIC | tables))
-    return take_in(source, tmp_path / "kept.zip", BatchRequest(**asked), None, DEFAULT_LIMITS)
+    return take_in(source, BatchFolder(tmp_path), BatchRequest(**asked), None, DEFAULT_LIMITS)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,7 @@ def intake(tmp_path, tables, **asked):
 def test_catalogue_is_found_among_other_tables(tmp_path, tables, asked, chosen):
     found = intake(tmp_path, tables, **asked)
     assert found.catalogue == chosen
-    assert [read_place(tmp_path / "kept.zip", found.place(item)) for item in found.items] == [b"A", b"B"]
+    assert [read_place(tmp_path / "files.zip", found.place(item)) for item in found.items] == [b"A", b"B"]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +84,7 @@ def test_folder_keeps_names_that_are_not_utf8_and_fails_a_dead_link_alone(tmp_pa
     for name in (b"caf\xe8.mid", b"caf\xe9.mid"):
         (folder / os.fsdecode(name)).write_bytes(name)
     (folder / "gone.mid").symlink_to("nowhere")
-    found = take_in(folder, tmp_path / "kept.zip", BatchRequest(), None, DEFAULT_LIMITS)
+    found = take_in(folder, BatchFolder(tmp_path), BatchRequest(), None, DEFAULT_LIMITS)
     assert [(item.file, item.status) for item in found.items] == [
         ("caf%e8.mid", "waiting"), ("caf%e9.mid", "waiting"), ("gone.mid", "failed"),
     ]  # fmt: skip

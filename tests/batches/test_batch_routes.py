@@ -86,7 +86,7 @@ def test_archive_is_audited_reviewed_exported_and_deleted(server, reference):
     ("body", "query", "status", "cause"),
     [
         (b"PK no zip", {}, 422, "bad-zip"),
-        (zipped({"a.wav": b""}), {}, 422, "no-midi"),
+        (zipped({"a.pdf": b""}), {}, 422, "no-midi"),
         (zipped({"a.mid": b""}), {"model": "absent"}, 404, "unknown-model"),
         (zipped({"a.mid": b""}), {"candidate": "Bil Evans"}, 422, "unknown-performer"),
         (zipped({"a.mid": b"", "c.csv": "file\na.mid"}), {"id_column": "ref"}, 422, "no-column"),

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 ROW = ("row", "file", "finding", "label", "suggestion", "confidence", "same as", "decision", "remark", "note")
 SUMMARY = ("id", "name", "state", "submitted")
 SHOWN = ("rows", "attributed", "failed", "no_file", "doubts", "same", "decided")
+MOST_NAMED = 10  # files in one remark
 
 
 def say_batches(found: Sequence[Batch], output_format: str) -> None:
@@ -39,6 +40,13 @@ def say_counts(batch: Batch) -> None:
     say(f"{title}: {batch.state}. Model {model}. Catalogue: {batch.catalogue or 'none'}.")
     say(", ".join(f"{sort} {count:,}" for sort, count in batch.counts if count))
     say()
+
+
+def say_passed_over(batch: Batch) -> None:
+    for group in batch.passed_over:
+        some = ", ".join(f'"{file}"' for file in group.files[:MOST_NAMED])
+        more = f" and {group.count - MOST_NAMED:,} more" if group.count > MOST_NAMED else ""
+        remark(f"Passed over. {group.why} ({some}{more}).")
 
 
 def say_items(items: Sequence[Item], output_format: str) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pianoprint_services.cli import options
-from pianoprint_services.cli.batch_tables import say_batches, say_counts, say_items
+from pianoprint_services.cli.batch_tables import say_batches, say_counts, say_items, say_passed_over
 from pianoprint_services.cli.corpora import name_option, replace_option, say_report
 from pianoprint_services.cli.jobs import conclude, open_records, say_jobs
 from pianoprint_services.cli.output import remark, say, say_file
@@ -73,8 +73,9 @@ def run(
     output_format: str,
     **given: Any,
 ) -> None:
-    """Attribute the MIDI files in a folder or a zip, and audit the labels in their catalogue.
+    """Attribute the audio and MIDI files in a folder or a zip, and audit the labels in their catalogue.
 
+    A folder's audio is read in place.
     A bad file fails its own row and the others go on; the exit status is then 1.
     """
     from pianoprint.archive.batches.batch import BatchRequest
@@ -91,6 +92,7 @@ def run(
     )
     reserve = 0 if detach else settings.job_lease_seconds
     job = submit(records, settings, asked, source, catalogue=file, reserve=reserve)
+    say_passed_over(StoredBatch(database, settings, job.id).describe())
     if detach:
         say_jobs([job], output_format)
         return
@@ -137,6 +139,7 @@ def show(batch: str, only: Only | None, order: Order, limit: int, offset: int, o
     elif warning := stored.describe().warning:
         remark(warning)
     say_items(page.rows, output_format)
+    say_passed_over(stored.describe())
     if len(page.rows) < page.total:
         remark(f"These are {len(page.rows):,} of {page.total:,} rows. --limit and --offset show others.")
 

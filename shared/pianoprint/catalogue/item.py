@@ -81,6 +81,7 @@ class Item(BaseModel):
     status: Status
     file: str | None = Field(description="The path within the zip or folder. Null where a row has no file.")
     listed: Listed | None = Field(default=None, description="Null where a file has no row.")
+    has_audio: bool = Field(default=False, description="Whether the batch made a listening copy of its file.")
     attribution: Attribution | None = None
     attributed: datetime | None = None
     error: str | None = None

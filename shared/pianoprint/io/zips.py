@@ -82,12 +82,16 @@ def place_of(member: ZipInfo) -> Place:
     return {field: getattr(member, field) for field in _PLACE}
 
 
-def read_place(path: Path, place: Place) -> bytes:
+def member_at(place: Place) -> ZipInfo:
     member = ZipInfo()
     for field in _PLACE:
         setattr(member, field, place[field])
+    return member
+
+
+def read_place(path: Path, place: Place) -> bytes:
     with path.open("rb") as file:
-        return read_member(file, member)
+        return read_member(file, member_at(place))
 
 
 @contextmanager

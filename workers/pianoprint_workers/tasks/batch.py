@@ -5,11 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from pianoprint.archive.batches.archive_roots import Roots
 from pianoprint.archive.batches.batch import BatchRequest
 from pianoprint.archive.batches.folder import BatchFolder
 from pianoprint.archive.batches.intake import take_in
 from pianoprint.archive.database.errors import RecordsError
-from pianoprint.archive.jobs.job import Job
+from pianoprint.archive.jobs.job import Job, Queue
 from pianoprint.io import disk
 from pianoprint.models.folder import MANIFEST
 from pianoprint.names import find_performers
@@ -32,8 +33,12 @@ def submit(
     *,
     catalogue: Path | None = None,
     reserve: float = 0,
+    roots: Roots = None,
 ) -> Job:
-    """Check a zip or a folder and its catalogue, keep a copy with the model as it is now, and queue them."""
+    """Check a zip or a folder and its catalogue, keep a copy with the model as it is now, and queue them.
+
+    A folder's audio is not copied. With `roots`, `source` is a folder and nothing outside them is read.
+    """
     # Late, so that a server starts without SQLAlchemy.
     from pianoprint.archive.batches.store import add_batch
     from pianoprint.archive.jobs.records import new_id
@@ -49,8 +54,12 @@ def submit(
         draft.model.mkdir(parents=True)
         draft.runs.mkdir()
         draft.pending.touch()
-        intake = take_in(source, draft.zip, asked, catalogue, settings)
-        check_room(settings, draft.zip.stat().st_size)
+        intake = take_in(source, draft, asked, catalogue, settings, roots)
+        queue: Queue = "transcription" if intake.has_audio() else "cpu"
+        if queue == "transcription":
+            draft.transcribed.mkdir()
+            draft.hashes.mkdir()
+        check_room(settings, sum(zip.stat().st_size for zip in (draft.zip, draft.upload) if zip.exists()))
         for file in (MANIFEST, *model.manifest.checksums):
             _link(model.path / file, draft.model / file)
         request = asked.model_dump(mode="json")
@@ -66,7 +75,7 @@ def submit(
             disk.move(draft.path, kept.path)
 
         try:
-            added = records.add(job, "batch", request, {}, queue="cpu", reserve=reserve, along=store)
+            added = records.add(job, "batch", request, {}, queue=queue, reserve=reserve, along=store)
         except RecordsError:
             raise  # the job may have been stored all the same, and would need its files: the sweep decides
         except BaseException:

@@ -7,28 +7,31 @@ performances. All that it has done is in the records, so it can start over at an
 import logging
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from typing import Any
 
 from pianoprint.archive.batches.attributing import RowAttributor, RowResult, fatal
 from pianoprint.archive.batches.chunks import Chunk, Chunks
 from pianoprint.archive.batches.coverage import nothing_checked
 from pianoprint.archive.batches.duplicates import find_duplicates, flag_duplicates
+from pianoprint.archive.batches.members import Member, audio_number
 from pianoprint.archive.batches.store import StoredBatch
+from pianoprint.archive.batches.transcribing import transcribe_once
 from pianoprint.archive.database.connection import Database
 from pianoprint.archive.database.errors import RecordsError
 from pianoprint.archive.jobs import subjobs
 from pianoprint.attribution.model import PerformerModel
+from pianoprint.cancellation import Cancelled
 from pianoprint.catalogue.item import Item
+from pianoprint.corpus.report import printable
 from pianoprint.io import disk
-from pianoprint.io.zips import Place
 from pianoprint.models.folder import ModelFolder, running
 from pianoprint.parallel import cores, map_in_order
 from pianoprint_workers.tasks.kinds import Assignment
 
 ATTRIBUTING = 0.95  # of the progress; the rest is comparing
-CHUNKS_EACH = 4  # free chunks that make it worth another worker's start, which takes about a second
+CHUNKS_EACH = 4  # free chunks of MIDI that are worth another worker's start, which takes about a second
 LOOK, RETRY = 0.1, 2.0  # seconds
 
 log = logging.getLogger(__name__)
@@ -51,6 +54,8 @@ class BatchRun:
         settings = assignment.settings
         self._batch = batch = StoredBatch(database, settings, assignment.inputs.get("parent", assignment.job))
         self._chunks = Chunks(database, batch.id, assignment.job, assignment.attempt)
+        self._has_audio = batch.job.queue == "transcription"
+        self._progress = 0.0
 
     def work(self) -> dict[str, Any]:
         if self._batch.job.ended:
@@ -80,16 +85,51 @@ class BatchRun:
         folder, request = self._batch.folder, dict[str, Any](self._batch.job.request)
         with running():
             model = PerformerModel(request["model"], ModelFolder.open(folder.model), threads=1)
-        return RowAttributor(
-            folder.zip, model, request["candidate"], request["top"], self._assignment.settings
-        )
+        return RowAttributor(folder, model, request["candidate"], request["top"], self._assignment.settings)
 
     def _take_chunks(self, attributor: RowAttributor) -> int:
-        """Work until no chunk is free. Rows flow on from one chunk to the next, so no core waits between."""
+        """Work until no chunk is free."""
+        if not self._has_audio:
+            return self._attribute(attributor, self._claims())
+        # One chunk in hand, since the next may be hours off, and one file, which takes all the cores.
+        finished = 0
+        with suppress(Cancelled):
+            for chunk in self._claims():
+                self._transcribe(*chunk.rows[0])
+                finished += self._attribute(attributor, [chunk])
+        return finished
+
+    def _claims(self) -> Iterator[Chunk]:
+        while self._may_continue() and (chunk := self._chunks.claim()):
+            yield chunk
+
+    def _transcribe(self, item: Item, member: Member) -> None:
+        stage, looked = f"Transcribing {printable(item.file or '')[-200:]}", 0.0
+
+        def progress(share: float) -> None:
+            nonlocal looked
+            if time.monotonic() - looked < LOOK:
+                return
+            looked = time.monotonic()
+            with suppress(RecordsError):  # transcribing needs no records
+                if self._is_parent:
+                    self._coordinate(share, stage)
+                elif self._chunks.are_wanted():
+                    self._assignment.report(share, stage)
+                else:
+                    raise Cancelled
+
+        if audio_number(member) is not None:
+            transcribe_once(self._batch.folder, member, self._assignment.settings, progress)
+            if not self._is_parent:
+                self._assignment.report(0, "Attributing")  # or its chunk would count twice once it is done
+
+    def _attribute(self, attributor: RowAttributor, chunks: Iterable[Chunk]) -> int:
+        """Rows flow on from one chunk to the next, so no core waits between."""
         in_hand: deque[Chunk] = deque()
 
-        def rows() -> Iterator[tuple[Item, Place]]:
-            while self._may_continue() and (chunk := self._chunks.claim()):
+        def rows() -> Iterator[tuple[Item, Member]]:
+            for chunk in chunks:
                 in_hand.append(chunk)
                 yield from chunk.rows
 
@@ -113,12 +153,17 @@ class BatchRun:
             self._coordinate()
         return taken
 
-    def _coordinate(self) -> bool:
-        """Report the progress of all, and queue subjobs. True once every chunk is done."""
+    def _coordinate(self, share: float = 0, stage: str = "Attributing") -> bool:
+        """Report the progress of all, and queue subjobs. True once every chunk is done.
+
+        `share` is how much of its own chunk this job has done.
+        """
         done, free, total = self._chunks.counts()
-        self._assignment.report(ATTRIBUTING * done / max(total, 1), "Attributing")
-        if free >= CHUNKS_EACH:
-            subjobs.add(self._database, self._batch.id, "batch", free // CHUNKS_EACH)
+        begun = share + self._chunks.under_way() if self._has_audio else 0
+        self._progress = max(self._progress, min((done + begun) / max(total, 1), 1))
+        self._assignment.report(ATTRIBUTING * self._progress, stage)
+        if wanted := free if self._has_audio else free // CHUNKS_EACH:
+            subjobs.add(self._database, self._batch.id, "batch", wanted)
         return done == total
 
     def _compare(self) -> None:

@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import StreamingResponse
+from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import BaseModel, Field
 
+from pianoprint.archive.batches.archive_roots import allowed_folder
 from pianoprint.archive.batches.batch import Batch, BatchRequest, Only, Order, Rows
 from pianoprint.archive.jobs.job import Job
 from pianoprint.catalogue.exports import FORMATS
 from pianoprint.catalogue.item import Item
+from pianoprint.corpus.report import printable
+from pianoprint.errors import InputError
 from pianoprint_services.api.backend import backend_of
+from pianoprint_services.api.caller import caller_of
 from pianoprint_services.api.routes import reviews
 from pianoprint_services.api.routes.batch_lookup import open_batch
 from pianoprint_services.api.routes.jobs import Newest
@@ -41,11 +45,16 @@ router.include_router(reviews.router)
 
 
 class Submission(Options, BatchRequest):
-    pass
+    folder: str | None = Field(
+        default=None,
+        max_length=4096,
+        description="A folder on the server, to read in place of a zip. It needs the scope `curate`.",
+    )
 
 
 class Batches(BaseModel):
     batches: list[Batch]
+    archive_roots: list[str] = Field(description="The folders under which this key may submit a `folder`.")
 
 
 class RowsPage(Options):
@@ -67,21 +76,42 @@ class MidiResponse(Response):
     media_type = "audio/midi"
 
 
+class SoundResponse(FileResponse):
+    media_type = "audio/ogg"
+
+
+def _optional(operation: dict[str, Any]) -> dict[str, Any]:
+    return operation | {"requestBody": operation["requestBody"] | {"required": False}}
+
+
 @router.post(
     "/v1/batches",
     status_code=202,
     responses=UPLOAD_PROBLEMS,
-    openapi_extra=file_body("A zip of MIDI files, with or without a catalogue CSV"),
+    openapi_extra=_optional(file_body("A zip of MIDI or audio files, with or without a catalogue CSV")),
 )
 async def submit_batch(request: Request, response: Response, asked: Annotated[Submission, Query()]) -> Job:
-    """Queue a zip for attribution, and its catalogue's labels for audit. The batch has its job's id."""
+    """Queue a zip or a folder to be attributed, and its labels to be audited. The batch has its job's id."""
     backend = backend_of(request)
     settings = backend.settings
-    return await accepted(
-        request,
-        response,
-        lambda: keep_zip(request, settings, lambda zip: submit(backend.records, settings, asked, zip)),
-    )
+
+    def read_folder() -> Job:
+        roots = settings.archive_roots
+        folder = allowed_folder(asked.folder or "", roots)
+        named = asked.model_copy(update={"name": asked.name or printable(folder.name)[:200]})
+        return submit(backend.records, settings, named, folder, roots=roots)
+
+    async def take_in() -> Job:
+        if asked.folder is None:
+            return await keep_zip(
+                request, settings, lambda zip: submit(backend.records, settings, asked, zip)
+            )
+        if request.headers.get("content-length", "0") != "0" or "transfer-encoding" in request.headers:
+            raise InputError("Send a zip or name a folder, and not both.", "parameter")
+        await request.body()
+        return await on_zip_thread(request, read_folder)
+
+    return await accepted(request, response, take_in)
 
 
 @router.get("/v1/batches")
@@ -90,7 +120,9 @@ def list_batches(request: Request, page: Annotated[Newest, Query()]) -> Batches:
     from pianoprint.archive.batches import store
 
     backend = backend_of(request)
-    return Batches(batches=store.list_batches(backend.database, backend.settings, limit=page.limit))
+    roots = backend.settings.archive_roots if caller_of(request).scopes & {"curate", "admin"} else ()
+    found = store.list_batches(backend.database, backend.settings, limit=page.limit)
+    return Batches(batches=found, archive_roots=[printable(str(root)) for root in roots])
 
 
 @router.get("/v1/batches/{id}")
@@ -101,7 +133,7 @@ def show_batch(request: Request, id: str, _: Annotated[Options, Query()]) -> Bat
 
 @router.delete("/v1/batches/{id}", status_code=204, responses=UNFINISHED)
 def delete_batch(request: Request, id: str, options: Annotated[Deletion, Query()]) -> None:
-    """Delete the upload, the results, the decisions and the job. To stop a running batch, cancel its job."""
+    """Delete its files, the results, the decisions and the job. To stop a running batch, cancel its job."""
     from pianoprint.archive.batches.store import check_unreviewed
     from pianoprint_workers.queue.deletion import delete_job
 
@@ -113,7 +145,7 @@ def delete_batch(request: Request, id: str, options: Annotated[Deletion, Query()
 
 @router.delete("/v1/batches/{id}/files", status_code=204, responses=UNFINISHED)
 def delete_batch_files(request: Request, id: str, _: Annotated[Options, Query()]) -> None:
-    """Delete the upload only. The rows can still be decided and exported, but no longer heard."""
+    """Delete its notes and sound only. The rows can still be decided and exported, but no longer heard."""
     open_batch(request, id, ended=True).delete_files()
 
 
@@ -133,9 +165,16 @@ def show_row(request: Request, id: str, number: int, _: Annotated[Options, Query
 
 @router.get("/v1/batches/{id}/rows/{number}/midi", response_class=MidiResponse)
 def show_row_midi(request: Request, id: str, number: int, _: Annotated[Options, Query()]) -> MidiResponse:
-    """The row's whole file, as it was sent."""
+    """The row's whole file: MIDI as it was sent, or the notes that were transcribed from audio."""
     batch = open_batch(request, id)
     return MidiResponse(batch.midi(batch.row(number)), headers=NO_SNIFFING)
+
+
+@router.get("/v1/batches/{id}/rows/{number}/audio", response_class=SoundResponse, status_code=200)
+def show_row_audio(request: Request, id: str, number: int, _: Annotated[Options, Query()]) -> SoundResponse:
+    """A small copy of the row's whole audio file to listen to, as Ogg Opus. It obeys `Range`."""
+    batch = open_batch(request, id)
+    return SoundResponse(batch.listening_copy(batch.row(number)), media_type="audio/ogg", headers=NO_SNIFFING)
 
 
 @router.get("/v1/batches/{id}/results", responses=UNFINISHED, response_class=StreamingResponse)

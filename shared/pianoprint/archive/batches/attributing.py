@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
-from pathlib import Path
 
 from pianoprint.archive.batches.audit import audit, known_in, label_of, plain_attention
+from pianoprint.archive.batches.folder import BatchFolder
+from pianoprint.archive.batches.members import Member, audio_number
+from pianoprint.archive.batches.transcribing import KILLED
 from pianoprint.attribution.answer import Attribution
 from pianoprint.attribution.attribute import attribute_recording
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.catalogue.item import Item
 from pianoprint.corpus.duplicates import Table, runs_of
 from pianoprint.errors import InputError
-from pianoprint.io.sizes import check_size
-from pianoprint.io.zips import Place, read_place
 from pianoprint.limits import Limits
 from pianoprint.performance.recording import Recording, read_recording
 
@@ -29,21 +29,16 @@ class RowResult:
     runs: Table | None = None
 
 
-def read_row(zip: Path, place: Place, item: Item, limits: Limits) -> Recording:
-    check_size(place["file_size"], limits)
+def read_row(folder: BatchFolder, member: Member, item: Item, limits: Limits) -> Recording:
     start, end = (item.listed.start, item.listed.end) if item.listed else (None, None)
-    return read_recording(read_place(zip, place), start=start, end=end, limits=limits)
+    return read_recording(folder.midi(member, limits), start=start, end=end, limits=limits)
 
 
-def fatal(row: tuple[Item, Place]) -> RowResult:
+def fatal(row: tuple[Item, Member]) -> RowResult:
     """The result for a row whose file kills the process that reads it."""
     item, _ = row
     log.error("Row %d, %r, killed its process twice.", item.number, item.file)
-    return _failed(
-        item,
-        "this file killed the process that read it, twice. It may need more memory than the worker has. "
-        "Split it or save it again, and send it in a new batch.",
-    )
+    return _failed(item, KILLED)
 
 
 def _failed(item: Item, why: str) -> RowResult:
@@ -54,17 +49,19 @@ def _failed(item: Item, why: str) -> RowResult:
 
 @dataclass(frozen=True)
 class RowAttributor:
-    zip: Path
+    folder: BatchFolder
     model: PerformerModel
     candidates: Sequence[str]
     top: int
     limits: Limits
 
-    def attribute(self, row: tuple[Item, Place]) -> RowResult:
+    def attribute(self, row: tuple[Item, Member]) -> RowResult:
         """Whatever is wrong with the file fails this row alone. A fault of the disk is not the file's."""
-        item, place = row
+        item, member = row
+        if (audio := audio_number(member)) is not None:
+            item.has_audio = self.folder.notes(audio).exists()
         try:
-            return self._attribute(item, place)
+            return self._attribute(item, member)
         except InputError as error:
             why = str(error)
         except OSError:
@@ -74,8 +71,8 @@ class RowAttributor:
             why = f"this file made the model fail with {type(error).__name__}. The job's log has the details."
         return _failed(item, why)
 
-    def _attribute(self, item: Item, place: Place) -> RowResult:
-        recording = read_row(self.zip, place, item, self.limits)
+    def _attribute(self, item: Item, member: Member) -> RowResult:
+        recording = read_row(self.folder, member, item, self.limits)
         model, label = self.model, label_of(item)
         shortlist, remarks = self._shortlist(item)
         # The audit needs the label's probability among everyone, whatever the shortlist and `top` are.
@@ -90,15 +87,16 @@ class RowAttributor:
         item.attribution = answer.model_copy(update=shown)
         item.attention = plain_attention(item)
         if label:
-            parts = self._parts(place, whole) if whole and whole.mixed else ()
+            parts = self._parts(member, whole) if whole and whole.mixed else ()
             item.audit, item.attention = audit(label, whole or answer, model.performers, parts)
-        notes = recording.struck
+        if not len(notes := recording.struck):
+            return RowResult(item)
         music = f"{recording.sha256[:32]} {notes.onset[0]:.3f} {len(notes)}"
         return RowResult(item, music, runs_of(notes, item.number))
 
-    def _parts(self, place: Place, whole: Attribution) -> Iterator[Attribution]:
+    def _parts(self, member: Member, whole: Attribution) -> Iterator[Attribution]:
         """Each player's stretch of a mixed recording, attributed by itself among everyone."""
-        midi = read_place(self.zip, place)
+        midi = self.folder.midi(member, self.limits)
         for _, segments in groupby(whole.segments, lambda segment: segment.performer):
             stretch = list(segments)
             part = read_recording(midi, start=stretch[0].start, end=stretch[-1].end, limits=self.limits)

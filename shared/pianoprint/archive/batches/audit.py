@@ -11,6 +11,7 @@ from pianoprint.names import find_performer, name_key, names_in, player_of
 SLIPS = 0.05  # the share of a catalogue's labels that is taken to be wrong, before any music is heard
 UNLIKELY = 0.1  # among a few performers, a label below its even share may still be a close second
 SAME, CONFLICT, CONFLICT_IF_AGREED = 0.3, 1.0, 0.75  # the least attention for copies of one performance
+UNHEARD = 0.62  # the attention for a row with no file, a bad one, or no piano
 
 _AROUND_NAME = re.compile(
     r"^\W*(?:the|attributed to|attr\.|possibly|probably)\s|\([^()]*\)|[\s,](?:piano|pianist|performer)\W*$",
@@ -59,6 +60,9 @@ def audit(
 
     Where the label is known, `whole` and `parts` must rank every performer.
     """
+    if not whole.ranking:  # no piano was found
+        found = Audit(finding="unsure", performer=None, probability=None, reason=" ".join(whole.reasons))
+        return found, _attention(found, whole, len(performers))
     heard = f"It hears {whole.performer}, with {whole.confidence} confidence." if whole.performer else ""
     if not (known := known_in(label, performers)):
         reason = f'The model does not know "{label}". {heard or "It names nobody else."}'
@@ -88,6 +92,8 @@ def audit(
 
 
 def _attention(found: Audit, whole: Attribution, performers: int) -> float:
+    if not whole.ranking:
+        return UNHEARD
     if found.probability is None:
         return 0.15 + 0.55 * whole.certainty  # a sure answer may mean a wrong label, or only a misspelt one
     if found.finding == "agrees":
@@ -133,9 +139,9 @@ def _unlikely(probability: float, performers: int) -> bool:
 
 def plain_attention(item: Item) -> float:
     """For a row with no audit. Of the unlabelled, the surest suggestions come first."""
-    if item.attribution:
+    if item.attribution and item.attribution.ranking:
         return 0.15 + 0.2 * item.attribution.certainty
-    return 0.0 if item.status == "waiting" else 0.62
+    return 0.0 if item.status == "waiting" else UNHEARD
 
 
 def _percent(probability: float) -> str:

@@ -53,6 +53,14 @@ class Counts(BaseModel):
     decided: int
 
 
+class PassedOver(BaseModel):
+    """Files that got no row, for one reason."""
+
+    why: str
+    count: int
+    files: list[str] = Field(description="The first 100 of them.")
+
+
 class Batch(BaseModel):
     id: str = Field(description="Also its job's.")
     name: str
@@ -64,7 +72,8 @@ class Batch(BaseModel):
     catalogue: str | None = Field(description="The CSV that was taken for the catalogue.")
     top: int = Field(description="The most performers that a ranking holds.")
     header: list[str] = Field(description="The catalogue's headings.")
-    has_files: bool = Field(description="False once the upload has been deleted.")
+    has_files: bool = Field(description="False once its notes and listening copies have been deleted.")
+    passed_over: list[PassedOver] = Field(description="Everything else that was there, but for litter.")
     counts: Counts
 
 

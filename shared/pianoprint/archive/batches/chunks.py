@@ -6,17 +6,18 @@ number of its claim is the fence: the rows and the mark `done` are written toget
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
 
 from pianoprint.archive.batches.attributing import RowResult
 from pianoprint.archive.batches.audit import label_of
+from pianoprint.archive.batches.members import Member, audio_number
 from pianoprint.archive.batches.schema import chunks, rows
 from pianoprint.archive.database.connection import Database
 from pianoprint.archive.database.schema import jobs
 from pianoprint.catalogue.item import Item
-from pianoprint.io.zips import Place
 
 CHUNK_ROWS = 32  # under a second's work: little to redo after a crash, and few transactions
 
@@ -25,11 +26,13 @@ CHUNK_ROWS = 32  # under a second's work: little to redo after a crash, and few 
 class Chunk:
     first: int
     claim: int
-    rows: list[tuple[Item, Place]]
+    rows: list[tuple[Item, Member]]
 
 
-def add_chunks(connection: Connection, batch: str, waiting: Sequence[int]) -> None:
-    parts = (waiting[at : at + CHUNK_ROWS] for at in range(0, len(waiting), CHUNK_ROWS))
+def add_chunks(connection: Connection, batch: str, waiting: Sequence[tuple[int, Member]]) -> None:
+    """A chunk holds rows of MIDI, or rows of one audio file: that may be hours of work."""
+    runs = ([number for number, _ in run] for _, run in groupby(waiting, lambda row: audio_number(row[1])))
+    parts = (run[at : at + CHUNK_ROWS] for run in runs for at in range(0, len(run), CHUNK_ROWS))
     if entries := [{"batch": batch, "first": part[0], "last": part[-1]} for part in parts]:
         connection.execute(chunks.insert(), entries)
 
@@ -84,6 +87,16 @@ class Chunks:
         with self._database.transaction() as (connection, _):
             held = chunks.update().filter_by(batch=self._batch, holder=self._job, attempt=self._attempt)
             connection.execute(held.filter_by(done=False).values(holder=None))
+
+    def are_wanted(self) -> bool:
+        with self._database.transaction() as (connection, _):
+            return bool(connection.scalar(select(self._wanted())))
+
+    def under_way(self) -> float:
+        """The shares of their chunks that the batch's subjobs have done, summed."""
+        query = select(func.sum(jobs.c.progress)).filter_by(parent=self._batch, state="running")
+        with self._database.transaction() as (connection, _):
+            return connection.scalar(query) or 0.0
 
     def counts(self) -> tuple[int, int, int]:
         """How many chunks are done, how many are free, and how many there are."""

@@ -29,6 +29,7 @@ from pianoprint.archive.batches.audit import (
     recalled_attention,
 )
 from pianoprint.archive.batches.folder import BatchFolder
+from pianoprint.archive.batches.members import Member
 from pianoprint.archive.batches.schema import VERSION, batches, rows
 from pianoprint.archive.database.connection import Database
 from pianoprint.arrays import Ints
@@ -36,7 +37,6 @@ from pianoprint.catalogue.item import Item
 from pianoprint.corpus import duplicates
 from pianoprint.corpus.duplicates import RUNS, VOTES, Suspect, Table
 from pianoprint.errors import InputError
-from pianoprint.io.zips import Place
 from pianoprint.limits import Limits
 from pianoprint.parallel import cores, map_in_order
 from pianoprint.performance.notes import Performance
@@ -47,7 +47,7 @@ LICK_SECONDS, LICK_VOTES = 2.0, 15
 MOST_NAMED = 20  # other rows in one row's `same_as`
 
 # The suspects that share a first row, and the file and the stored item of each row in them.
-Case = tuple[list[Suspect], dict[int, tuple[Place, str]]]
+Case = tuple[list[Suspect], dict[int, tuple[Member, str]]]
 Pair = tuple[int, int]  # of rows' numbers
 
 log = logging.getLogger(__name__)
@@ -104,15 +104,15 @@ def find_duplicates(
     return list(chain.from_iterable(map_in_order(copies, cases(), cores(), fork=True, if_fatal=fatal)))
 
 
-def _notes(folder: BatchFolder, member: Place, item: str, limits: Limits) -> Performance:
-    return read_row(folder.zip, member, Item.model_validate_json(item), limits).struck
+def _notes(folder: BatchFolder, member: Member, item: str, limits: Limits) -> Performance:
+    return read_row(folder, member, Item.model_validate_json(item), limits).struck
 
 
 def _more_than_a_lick(suspect: Suspect) -> bool:
     return len(suspect.times) >= LICK_VOTES or bool(np.ptp(suspect.times) >= LICK_SECONDS)
 
 
-def _locate(database: Database, batch: str, numbers: Sequence[int]) -> dict[int, tuple[Place, str]]:
+def _locate(database: Database, batch: str, numbers: Sequence[int]) -> dict[int, tuple[Member, str]]:
     query = select(rows.c.member, rows.c.item).filter_by(batch=batch, number=bindparam("which"))
     with database.transaction() as (connection, _):
         found = {number: connection.execute(query, {"which": number}).one() for number in numbers}
@@ -168,6 +168,7 @@ def _label_state(row: Row[Any, Any, Any], performers: Sequence[str]) -> _LabelSt
 def _identical_rows(database: Database, batch: str) -> dict[int, list[int]]:
     """The rows with one span of the same bytes, in order, under the first of them."""
     query = select(rows.c.number, rows.c.music).filter_by(batch=batch, status="attributed")
+    query = query.where(rows.c.music.is_not(None))  # audio without piano has none
     by_music = defaultdict(list)
     with database.transaction() as (connection, _):
         for number, music in connection.execute(query.order_by(rows.c.number)):

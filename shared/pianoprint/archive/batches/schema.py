@@ -13,6 +13,7 @@ batches = Table(
     Column("header", JSON, nullable=False),
     Column("performers", JSON, nullable=False),  # the model's, with their URIs: the model may be deleted
     Column("version", Integer, nullable=False, default=VERSION, server_default="1"),
+    Column("passed_over", JSON),  # null in a batch from before they were noted
 )
 
 rows = Table(
@@ -28,7 +29,7 @@ rows = Table(
     Column("music", Text),  # the same for rows with one span of the same bytes
     Column("same_as", Text),
     Column("decision", Text),
-    Column("member", JSON(none_as_null=True)),  # where its file lies in the zip
+    Column("member", JSON(none_as_null=True)),  # where its file is: see members.py
     Column("item", Text, nullable=False),  # last, so that SQLite counts rows without reading it
     Index("ix_batch_rows_attention", "batch", "attention"),
 )

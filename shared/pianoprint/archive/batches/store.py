@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -13,6 +14,7 @@ from pianoprint.archive.batches.coverage import nothing_checked
 from pianoprint.archive.batches.duplicates import regroup
 from pianoprint.archive.batches.folder import BatchFolder
 from pianoprint.archive.batches.intake import Intake
+from pianoprint.archive.batches.members import audio_number
 from pianoprint.archive.batches.schema import VERSION, batches, decisions, rows
 from pianoprint.archive.database.connection import Database
 from pianoprint.archive.database.schema import jobs
@@ -22,8 +24,6 @@ from pianoprint.archive.jobs.records import Records, within_reach
 from pianoprint.attribution.answer import ModelVersion
 from pianoprint.catalogue.item import Decision, Item, Turn
 from pianoprint.errors import ConflictError, InputError, NotFoundError
-from pianoprint.io.sizes import check_size
-from pianoprint.io.zips import read_place
 from pianoprint.settings import Settings
 from pianoprint.store.deletions import note_deletion
 
@@ -49,14 +49,15 @@ REVIEWED_ROWS = select(
 
 
 def add_batch(connection: Connection, batch: str, intake: Intake, performers: Mapping[str, str]) -> None:
-    connection.execute(batches.insert().values(id=batch, header=intake.header, performers=dict(performers)))
+    new = batches.insert().values(id=batch, header=intake.header, performers=dict(performers))
+    connection.execute(new.values(passed_over=[group.model_dump() for group in intake.passed_over]))
     for at in range(0, len(intake.items), PAGE):
         entries = [
             columns_of(item) | {"batch": batch, "number": item.number, "member": intake.place(item)}
             for item in intake.items[at : at + PAGE]
         ]
         connection.execute(rows.insert(), entries)
-    add_chunks(connection, batch, [item.number for item in intake.items if item.status == "waiting"])
+    add_chunks(connection, batch, intake.waiting())
 
 
 def item_of(row: Row[Any]) -> Item:
@@ -122,6 +123,7 @@ class StoredBatch:
         self.id, self.name = self.job.id, str(self.job.request["name"])
         self.header: list[str] = found.header
         self.performers: dict[str, str] = found.performers  # each with its URI, or ""
+        self._passed_over = found.passed_over or []
         self.top = min(int(str(self.job.request["top"])), len(self.performers))
         self.folder = BatchFolder.of(settings.home, self.id)
         if found.version < VERSION and self.job.state in ENDED:
@@ -141,6 +143,7 @@ class StoredBatch:
                 "top": self.top,
                 "header": self.header,
                 "has_files": self.folder.zip.exists(),
+                "passed_over": self._passed_over,
                 "counts": counts,
                 "warning": nothing_checked(self.header, job.request, counts),
             }
@@ -184,14 +187,27 @@ class StoredBatch:
         return item_of(self.row(number))
 
     def midi(self, row: Row[Any]) -> bytes:
+        self._check_kept(row)
+        try:
+            return self.folder.midi(row.member, self.settings)
+        except FileNotFoundError:
+            self._check_kept(row)
+            raise _not_transcribed(row) from None
+
+    def listening_copy(self, row: Row[Any]) -> Path:
+        self._check_kept(row)
+        if (audio := audio_number(row.member)) is None:
+            raise NotFoundError(f"Row {row.number} is MIDI, and has no sound. Play its notes.", "no-audio")
+        if not self.folder.notes(audio).exists():
+            raise _not_transcribed(row)
+        return self.folder.listening_copy(audio)
+
+    def _check_kept(self, row: Row[Any]) -> None:
         if row.member is None:
             raise NotFoundError(f"Row {row.number} has no file. Add it to a new batch.", "no-file")
-        check_size(row.member["file_size"], self.settings)
-        try:
-            return read_place(self.folder.zip, row.member)
-        except FileNotFoundError:
+        if not self.folder.zip.exists():
             message = "This batch's files have been deleted. Submit them again as a new batch."
-            raise NotFoundError(message, "files-deleted") from None
+            raise NotFoundError(message, "files-deleted")
 
     def check_ended(self) -> None:
         if self.job.state not in ENDED:
@@ -201,6 +217,12 @@ class StoredBatch:
     def delete_files(self) -> None:
         """The rows, the results and the decisions stay."""
         self.check_ended()
+        self.folder.forget_transcriptions(self.settings)
         self.folder.delete()
         note_deletion(self.settings.home)
         Records(self.database).note_files_deleted(self.id)
+
+
+def _not_transcribed(row: Row[Any]) -> NotFoundError:
+    message = f"Row {row.number} has not been transcribed. Its status and error say why."
+    return NotFoundError(message, "not-transcribed")

@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, MetaData, Table, Text
 
-REVISION = "0006"  # the newest migration: knowing it spares every start the import of Alembic
+REVISION = "0007"  # the newest migration: knowing it spares every start the import of Alembic
 
 # Each by name, and by the id of the key. A job of the command line has no key, and an older one neither.
 PEOPLE = ("submitted_by", "submitted_key", "cancelled_by", "cancelled_key")
