@@ -22,7 +22,8 @@ def delete_job(database: Database, settings: Settings, job: str) -> None:
         raise InputError(f'Job "{found.id}" is still {found.state}. Cancel it first.', "unfinished")
     tidy(database, settings)
     # The files go first: after a crash in between, the record is still there to be deleted again.
-    BatchFolder.of(settings.home, found.id).delete()
+    (batch := BatchFolder.of(settings.home, found.id)).forget_transcriptions(settings)
+    batch.delete()
     with suppress(NotFoundError):
         Studies(settings.home).delete(found.id)
     if found.kind == "transcription":

@@ -28,18 +28,19 @@ def submit(
     records: Records, settings: Settings, asked: TranscriptionRequest, draft: TranscriptionFolder
 ) -> Job:
     """Check the upload in a draft folder, move the folder to its place, and queue it."""
-    # Late, so that a server starts without SQLAlchemy and PyAV.
+    # Late, so that a server starts without SQLAlchemy.
     from pianoprint.archive.jobs.records import new_id
-    from pianoprint.audio.decoding import check_audio
+    from pianoprint.audio.transcribe import duration_of
 
     with draft.upload.open("rb") as file:
-        check_audio(file, settings)
+        seconds = duration_of(file, settings)
     check_room(settings, asked.bytes)
     kept = TranscriptionFolder.of(settings.home, job := new_id())
     draft.pending.touch()
     disk.move(draft.path, kept.path)
     try:
-        added = records.add(job, "transcription", asked.model_dump(), {}, queue="transcription")
+        request = asked.model_dump() | {"seconds": round(seconds, 3)}
+        added = records.add(job, "transcription", request, {}, queue="transcription")
     except RecordsError:
         raise  # the job may have been stored all the same, and would need its files: the sweep decides
     except BaseException:
@@ -63,7 +64,8 @@ def work(assignment: Assignment) -> dict[str, Any]:
         draft = TranscriptionFolder(assignment.work)
         assignment.report(0, "Transcribing")
         with kept.upload.open("rb") as file:
-            midi = transcribe(file, settings, progress=report, listening_copy=draft.listening_copy)
+            copy, sha256 = draft.listening_copy, assignment.request["sha256"]
+            midi = transcribe(file, settings, progress=report, listening_copy=copy, sha256=sha256)
         disk.write_synced(draft.midi, midi)
         assignment.report(0.99, "Publishing")
         assignment.seal()

@@ -15,6 +15,7 @@ from pianoprint.archive.jobs.transcription_folder import ROOT, TranscriptionFold
 from pianoprint.audio.formats import HEAD_BYTES, is_audio
 from pianoprint.errors import InputError, NotFoundError
 from pianoprint.io import disk
+from pianoprint.io.files import is_audio_name
 from pianoprint.store.quota import measure
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.submitting import accepted
@@ -48,7 +49,7 @@ class _OggFile(FileResponse):
 class _AudioUpload(Upload):
     """Refuses another kind of file by its first bytes, and not after gigabytes."""
 
-    head = b""
+    head, name = b"", ""
 
     def write(self, chunk: bytes) -> None:
         if len(self.head) < HEAD_BYTES:
@@ -56,9 +57,9 @@ class _AudioUpload(Upload):
             if self.head.startswith(b"MThd"):
                 message = "This is a MIDI file, which needs no transcription. Send it to /v1/attributions."
                 raise InputError(message, "not-audio")
-            if len(self.head) >= HEAD_BYTES and not is_audio(self.head):
-                message = "This is not audio. Send WAV, FLAC, AIFF, MP3, M4A, Ogg, Opus or a video."
-                raise InputError(message, "not-audio")
+            # An MP3 may begin with anything, so a file named as audio is left to the decoder.
+            if len(self.head) >= HEAD_BYTES and not (is_audio(self.head) or is_audio_name(self.name)):
+                raise InputError("This is not audio. Send WAV, FLAC, MP3 or the like.", "not-audio")
         super().write(chunk)
 
 
@@ -105,6 +106,7 @@ async def _take_in(request: Request, name: str | None) -> Job:
         file = draft.upload.open("wb")
         limit, setting = settings.max_audio_bytes, "PIANOPRINT_MAX_AUDIO_BYTES"
         upload = _AudioUpload(scratch, limit=limit, setting=setting, admit=use.admit, file=file)
+        upload.name = name or ""
         with closing(upload):
             await upload.receive(request, timeout=settings.upload_timeout)
             await asyncio.to_thread(os.fsync, file.fileno())
