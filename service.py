@@ -25,6 +25,7 @@ image = (
     .build_include(*SOURCES, "pyproject.toml", "requirements.lock", "README.md", "LICENSE")
     .python_packages("bentoml")  # what follows this runs once uv is there
     .run("uv pip install --constraint src/requirements.lock ./src")
+    .run("uv pip install --no-deps transkun==2.0.1")  # for its weights alone
 )
 
 gateway = supervised("gateway", image)
@@ -32,9 +33,17 @@ cleanup = supervised("cleanup", image)
 features = supervised("features", image)
 models = supervised("models", image)
 charts = supervised("charts", image)
+transcription = supervised("transcription", image)
 
 # What bentofile.yaml names. `bentoml build` ignores a service on its command line, so `--arg` chooses.
-choices = {"gateway": gateway, "cleanup": cleanup, "features": features, "models": models, "charts": charts}
+choices = {
+    "gateway": gateway,
+    "cleanup": cleanup,
+    "features": features,
+    "models": models,
+    "charts": charts,
+    "transcription": transcription,
+}
 if (choice := getattr(bentoml.use_arguments(), "service", "gateway")) not in choices:
     sys.exit(f'There is no service "{choice}". Choose from: {", ".join(choices)}.')
 default = choices[choice]

@@ -1,6 +1,8 @@
 """Everything that an operator can set. Each field is read from the variable PIANOPRINT_<FIELD>."""
 
+import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -15,8 +17,8 @@ from pianoprint.limits import Limits
 PREFIX = "PIANOPRINT_"
 MIB = 2**20
 SHORTEST_KEY = 32
-SERVICES = ("cleanup", "features", "models", "charts")  # each has a field NAME_url
-OPTIONAL_SERVICES = ("charts",)  # a cluster may do without these, and their routes
+SERVICES = ("cleanup", "features", "models", "charts", "transcription")  # each has a field NAME_url
+OPTIONAL_SERVICES = ("charts", "transcription")  # a cluster may do without these, and what they answer
 SECRETS = ("admin_key", "service_token")
 
 
@@ -34,6 +36,7 @@ class Settings(BaseSettings, Limits):
     )
     max_requests: int = Field(default=128, ge=1, description="Uploads in hand at once.")
     max_large_requests: int = Field(default=32, ge=1, description="Of those, files over 256 KiB.")
+    max_audio_requests: int = Field(default=16, ge=1, description="Of those, audio files.")
     model_threads: int = Field(default=0, ge=0, description="Cores for one attribution; 0 is all.")
     upload_timeout: float = Field(default=30, gt=0, description="Seconds that an upload may stall.")
     redis_url: str | None = Field(default=None, repr=False, description="Holds the cache and the queue.")
@@ -53,6 +56,9 @@ class Settings(BaseSettings, Limits):
         default=6000, ge=1, description="Requests a minute, for a key that sets no other."
     )
     storage_bytes: int = Field(default=50 * 1024 * MIB, ge=1, description="The most that users may store.")
+    archive_roots: Annotated[tuple[Path, ...], NoDecode] = Field(
+        default=(), description="Folders from which a batch may be read in place, over HTTP."
+    )
     retention_days: float | None = Field(
         default=None, gt=0, allow_inf_nan=False, description="How long ended jobs and batches are kept."
     )
@@ -64,6 +70,7 @@ class Settings(BaseSettings, Limits):
     features_url: str | None = Field(default=None, description="The features service, where it runs apart.")
     models_url: str | None = Field(default=None, description="The models service, where it runs apart.")
     charts_url: str | None = Field(default=None, description="The charts service, where it runs apart.")
+    transcription_url: str | None = Field(default=None, description="The same for the transcription service.")
     service_token: SecretStr | None = Field(default=None, description="Shared by gateway and services.")
     service_timeout: float = Field(
         default=10, ge=1, allow_inf_nan=False, description="Silence after which a service counts as down."
@@ -83,6 +90,15 @@ class Settings(BaseSettings, Limits):
     @classmethod
     def _split(cls, hosts: object) -> object:
         return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
+
+    @field_validator("archive_roots", mode="before")
+    @classmethod
+    def _split_folders(cls, folders: Iterable[str | Path] | str) -> list[Path]:
+        listed = folders.split(os.pathsep) if isinstance(folders, str) else folders  # a path may hold a comma
+        roots = [Path(folder).expanduser() for folder in listed if folder]
+        if not all(root.is_absolute() for root in roots):
+            raise ValueError(f"each folder must be an absolute path, with {os.pathsep} between them")
+        return roots
 
     @field_validator("admin_key")
     @classmethod
@@ -149,7 +165,8 @@ class Settings(BaseSettings, Limits):
 
         The admin key and the service token are blanked, since only a server has any use for them.
         """
-        values = {name: ",".join(value) if isinstance(value, tuple) else value for name, value in self}
+        values = dict(self) | {"archive_roots": os.pathsep.join(map(str, self.archive_roots))}
+        values |= {name: ",".join(value) for name, value in values.items() if isinstance(value, tuple)}
         values |= dict.fromkeys(SECRETS)
         return {PREFIX + name.upper(): "" if value is None else str(value) for name, value in values.items()}
 

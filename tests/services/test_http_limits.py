@@ -25,8 +25,14 @@ def begin_upload(server, length):
 
 
 def test_declared_size_is_refused_before_the_body_comes(server):
-    with begin_upload(server, 32 * 2**20 + 1) as connection:
+    with begin_upload(server, 16 * 2**30 + 1) as connection:
         assert connection.getresponse().status == 413
+
+
+def test_declared_size_is_refused_once_the_first_bytes_show_that_it_is_no_audio(server):
+    with begin_upload(server, 32 * 2**20 + 1) as connection:
+        connection.send(noodling("first bytes")[:16])
+        assert b"PIANOPRINT_MAX_MIDI_BYTES" in connection.getresponse().read()
 
 
 def test_endless_chunks_are_refused_at_the_limit(small):

@@ -21,6 +21,7 @@ from conftest import client
 from hypothesis import given
 from hypothesis import strategies as st
 from playing import metric, midi_of, noodling, refusal
+from sounds import encode, piano
 from starlette.requests import Request
 
 from deploy.local.processes import Component, free_port
@@ -128,6 +129,7 @@ def test_answers_and_refusals_are_those_of_the_single_process(cluster, server):
         (422, "/v1/attributions", midi, {"start": 0.01, "end": 0.02}),
         (422, "/v1/features", b"", {}),
         (422, "/v1/features", b"RIFF....WAVE\n", {}),
+        (200, "/v1/attributions", encode(piano(4)), {"start": 1}),
         (413, "/v1/features", midi_of([(0, 13 * 3_600_000, 60, 64)]), {}),
     ]
     for status, route, body, query in calls:

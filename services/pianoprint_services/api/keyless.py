@@ -19,6 +19,7 @@ OPEN_LOCALLY: dict[str, str | None] = {
     "POST /v1/explanations": DEFAULT_MODEL,
     "POST /v1/records": None,
     "POST /v1/cleanups": None,
+    "POST /v1/notes": None,
     "POST /v1/features": None,
     "POST /v1/charts/analyses": DEFAULT_CHART_MODEL,
     "GET /v1/charts/maps": DEFAULT_CHART_MODEL,

@@ -44,13 +44,21 @@ ROUTES: dict[Needed, tuple[str, ...]] = {
         "POST /v1/records",
         "POST /v1/explanations",
         "POST /v1/cleanups",
+        "POST /v1/notes",
         "POST /v1/features",
         "GET /v1/models/{}/performers*",
         "POST /v1/batches",
+        "POST /v1/transcriptions",
         "* /v1/charts/*",
         "* /v1/continuo/*",
     ),
-    ("attribute", "curate"): ("GET /v1/batches", "GET /v1/batches/*", "POST /v1/batches/{}/results"),
+    ("attribute", "curate"): (
+        "GET /v1/batches",
+        "GET /v1/batches/*",
+        "POST /v1/batches/{}/results",
+        "GET /v1/transcriptions/*",
+        "DELETE /v1/transcriptions/{}",
+    ),
     ("curate",): (
         "PUT /v1/batches/{}/rows/{}/decision",
         "DELETE /v1/batches/*",
@@ -69,6 +77,7 @@ ROUTES: dict[Needed, tuple[str, ...]] = {
 # By the kind of job: whoever may start one may stop one, so a key for attribution cannot end a training.
 CANCELLING: dict[str, Needed] = {
     "batch": ("attribute", "curate"),
+    "transcription": ("attribute", "curate"),
     "training": ("train",),
     "study": ("train",),
 }
@@ -115,6 +124,8 @@ async def check_scope(request: Request) -> None:
     if caller == NOBODY and needed(request.method, template):
         return await check_nothing_stored(request, _line(request.method, template))
     _require(caller, needed(request.method, template), f"{request.method} {template}")
+    if (request.method, template) == ("POST", "/v1/batches") and "folder" in request.query_params:
+        _require(caller, ("curate",), "Reading a folder on the server")  # it shows what the archive holds
     if (request.method, template) == ("DELETE", "/v1/jobs/{id}"):
         job = await run_in_threadpool(lambda: backend_of(request).records.get(request.path_params["id"]))
         _require(caller, CANCELLING.get(job.kind, ADMIN), f"Cancelling a {job.kind} job")

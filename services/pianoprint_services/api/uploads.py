@@ -46,7 +46,7 @@ def _form_schema(fields: list[str]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": fields, "additionalProperties": False}
 
 
-MIDI_BODY = file_body("A MIDI file")
+PERFORMANCE_BODY = file_body("A MIDI file, or audio of up to five minutes")
 DISK_PROBLEMS: dict[int | str, dict[str, Any]] = {
     507: documented(503)[503] | {"description": "The disk or the quota is full. Nothing was changed."}
 }
@@ -57,6 +57,7 @@ class Upload:
     """A file that waits its turn: in memory if it is small, else in a nameless file in `folder`.
 
     `admit` hears how large the file is at least, before and while it arrives, and may refuse it.
+    One that will be kept is written straight into `file`.
     """
 
     def __init__(
@@ -67,8 +68,9 @@ class Upload:
         setting: str,
         what: str = "file",
         admit: Callable[[int], None] = lambda size: None,
+        file: IO[bytes] | None = None,
     ) -> None:
-        self._file = SpooledTemporaryFile(LARGE_FILE, dir=str(folder))  # noqa: SIM115  (closed by `close`)
+        self._file = file or SpooledTemporaryFile(LARGE_FILE, dir=str(folder))  # noqa: SIM115  (see `close`)
         self._hash = hashlib.sha256()
         self.limit, self.setting, self._what, self._admit = limit, setting, what, admit
         self.size = 0
@@ -100,6 +102,9 @@ class Upload:
         self._check(self.size)
         self._hash.update(chunk)
         self._file.write(chunk)
+
+    def review(self, size: int) -> None:
+        """After each chunk, on the event loop, a kind of upload may refuse a file of at least this size."""
 
     def _check(self, size: int) -> None:
         if size > self.limit:
@@ -147,7 +152,7 @@ async def _receive(
     if not boundary and "file" not in files:
         raise bad_form("is missing", files)
     allowance = FORM_ALLOWANCE if boundary else 0
-    check(int(request.headers.get("content-length", 0)) - allowance)
+    check(declared := int(request.headers.get("content-length", 0)) - allowance)
     received = 0
     try:
         form = Form(boundary, {field: file.write for field, file in files.items()}) if boundary else None
@@ -160,6 +165,9 @@ async def _receive(
                     await asyncio.to_thread(write, chunk)
                 else:
                     write(chunk)
+                for file in files.values():
+                    file.review(max(file.size, declared) if len(files) == 1 else file.size)
+                check(declared)  # a file's first bytes may have set its limit
             for file in files.values():
                 file.flush()
         if form:

@@ -1,11 +1,12 @@
 """The pipeline of a single process."""
 
 from collections.abc import Callable, Mapping
+from typing import IO
 
 from pianoprint.cancellation import stop_if_cancelled
 from pianoprint.settings import Settings
 from pianoprint_services.rpc.stage import Stage
-from pianoprint_services.rpc.work import Answer, FileWork, Lookup, RecordingWork
+from pianoprint_services.rpc.work import Answer, AudioWork, FileWork, Lookup, RecordingWork
 from pianoprint_services.runtime.executors import Executors
 from pianoprint_services.runtime.queries import Span
 
@@ -27,6 +28,9 @@ class Direct:
 
     async def on_file(self, work: FileWork, file: Callable[[], bytes], *, large: bool) -> Answer:
         return await self._run(lambda: work.run(self._stages[work.service], file()), large)
+
+    async def on_audio(self, work: AudioWork, audio: IO[bytes]) -> Answer:
+        return await work.run(self._stages[work.service], audio)
 
     async def look_up(self, work: Lookup) -> Answer:
         return await self._run(lambda: work.run(self._stages[work.service]), work.heavy)

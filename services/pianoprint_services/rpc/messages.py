@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pianoprint.limits import Limits
 from pianoprint.performance.cleanup import HIGHEST_KEY, LONGEST_NOTE, LOWEST_KEY, Changes
 from pianoprint.performance.notes import Performance
+from pianoprint.performance.origin import AudioOrigin
 from pianoprint.performance.recording import Recording
 
 FILE_HEAD = 8  # bytes: the length that comes before each of several files
@@ -45,6 +46,7 @@ class Fault(BaseModel):
     status: int
     cause: str
     detail: str
+    retry_after: str = "1"  # for a 503
 
 
 class Reply(Head):
@@ -56,10 +58,14 @@ class Reply(Head):
 
 
 class _Notes(Head):
-    """Followed by the four columns of the merged notes, then by those of the notes as struck."""
+    """Followed by the four columns of the merged notes, those of the notes as struck, and any origin.
+
+    An origin is not in the line, where a service that knows of none would overlook it and be too sure.
+    """
 
     merged: int = Field(ge=0)
     struck: int = Field(ge=0)
+    origin_bytes: int = Field(default=0, ge=0)
     changes: Changes
     warnings: list[str]
     sha256: str
@@ -87,9 +93,11 @@ def unreadable(error: ValidationError) -> WireError:
 
 
 def pack_recording(recording: Recording) -> bytes:
+    origin = recording.audio.model_dump_json().encode() if recording.audio else b""
     head = _Notes(
         merged=len(recording.performance),
         struck=len(recording.struck),
+        origin_bytes=len(origin),
         changes=recording.changes,
         warnings=recording.warnings,
         sha256=recording.sha256,
@@ -101,17 +109,22 @@ def pack_recording(recording: Recording) -> bytes:
             (notes.onset, notes.offset, notes.pitch, notes.velocity), COLUMNS, strict=True
         )
     )
-    return b"".join([head.line(), *columns])
+    return b"".join([head.line(), *columns, origin])
 
 
 def unpack_recording(message: Bytes, limits: Limits) -> Recording:
     head, rest = split(message, _Notes)
     size = NOTE_BYTES // 2
-    if len(rest) != (head.merged + head.struck) * size:
+    end = (head.merged + head.struck) * size
+    if len(rest) != end + head.origin_bytes:
         raise WireError(f"{len(rest):,} bytes are not {head.merged:,} and {head.struck:,} notes.")
     merged = _unpack_notes(rest[: head.merged * size], head.merged, limits)
-    struck = _unpack_notes(rest[head.merged * size :], head.struck, limits)
-    return Recording(merged, head.changes, head.warnings, head.sha256, struck)
+    struck = _unpack_notes(rest[head.merged * size : end], head.struck, limits)
+    try:
+        audio = AudioOrigin.model_validate_json(bytes(rest[end:])) if head.origin_bytes else None
+    except ValidationError as error:
+        raise unreadable(error) from None
+    return Recording(merged, head.changes, head.warnings, head.sha256, struck, audio)
 
 
 def _unpack_notes(data: memoryview, count: int, limits: Limits) -> Performance:

@@ -2,17 +2,18 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import IO, Any
 
 import aiohttp
 
 from pianoprint.logs import request_id
 from pianoprint.settings import PREFIX, Settings
 from pianoprint_services.rpc.messages import Call, Fault, Reply, WireError, split
-from pianoprint_services.rpc.work import Answer, FileWork, Lookup, Notes, RecordingWork, Work
+from pianoprint_services.rpc.work import Answer, AudioWork, FileWork, Lookup, Notes, RecordingWork, Work
 from pianoprint_services.runtime.cache import RELEASE
 from pianoprint_services.runtime.circuit_breaker import CircuitBreaker
 from pianoprint_services.runtime.executors import LARGE_FILE, LargeFileQueue
@@ -50,6 +51,9 @@ class Remote:
         async with self._large.turn(large):
             return await service.call(work, await asyncio.to_thread(file) if large else file())
 
+    async def on_audio(self, work: AudioWork, audio: IO[bytes]) -> Answer:
+        return await self._service(work).call(work, audio)
+
     async def look_up(self, work: Lookup) -> Answer:
         return await self._service(work).call(work)
 
@@ -76,7 +80,7 @@ class Service:
         self._failing = False
         self._outcomes = {kind: SERVICE_CALLS.labels(name, kind) for kind in ("ok", "refused", "failed")}
 
-    async def call(self, work: Work, payload: bytes = b"", span: Span | None = None) -> Answer:
+    async def call(self, work: Work, payload: bytes | IO[bytes] = b"", span: Span | None = None) -> Answer:
         if self._breaker.is_open():
             raise self._unavailable("it is silent")
         head = Call(options=dict(work), **dict(span or Span())).line()
@@ -109,13 +113,21 @@ class Service:
         for session in self._sessions.values():
             await session.close()
 
-    async def _post(self, name: str, head: bytes, payload: bytes, *, pooled: bool = True) -> bytearray:
-        headers = {"Content-Length": str(len(head) + len(payload))}
+    async def _post(
+        self, name: str, head: bytes, payload: bytes | IO[bytes], *, pooled: bool = True
+    ) -> bytearray:
+        data: bytes | AsyncIterator[bytes | memoryview]
+        if isinstance(payload, bytes):
+            size = len(payload)
+            data = head + payload if size <= LARGE_FILE else _pieces(head, payload)
+        else:
+            size = payload.seek(0, os.SEEK_END)
+            data = _pieces_of_file(head, payload, size)
+        headers = {"Content-Length": str(len(head) + size)}
         if identifier := request_id.get():
             headers["X-Request-Id"] = identifier
         if next(self._calls) % CALLS_TO_RENEWAL == 0:
             headers["Connection"] = "close"
-        data = head + payload if len(payload) <= LARGE_FILE else _pieces(head, payload)
         message, clock = bytearray(), asyncio.get_running_loop().time
         async with (
             asyncio.timeout(self._timeout) as silence,
@@ -147,7 +159,7 @@ class Service:
         self._outcomes["refused" if fault.status in INPUT_ERRORS else "failed"].inc()
         if fault.status in INPUT_ERRORS:
             return INPUT_ERRORS[fault.status](fault.detail, fault.cause)
-        headers = {"Retry-After": "1"} if fault.status == 503 else None
+        headers = {"Retry-After": fault.retry_after} if fault.status == 503 else None
         return RefusalError(fault.status, fault.cause, fault.detail, headers)
 
     def _unavailable(self, why: str) -> RefusalError:
@@ -164,3 +176,12 @@ async def _pieces(head: bytes, payload: bytes) -> AsyncIterator[bytes | memoryvi
     yield head
     for first in range(0, len(payload), LARGE_FILE):
         yield memoryview(payload)[first : first + LARGE_FILE]
+
+
+async def _pieces_of_file(head: bytes, file: IO[bytes], size: int) -> AsyncIterator[bytes]:
+    """By position, since a failed call may still be reading when it is made again."""
+    yield head
+    descriptor = file.fileno()
+    file.flush()
+    for first in range(0, size, LARGE_FILE):
+        yield await asyncio.to_thread(os.pread, descriptor, LARGE_FILE, first)

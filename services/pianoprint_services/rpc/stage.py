@@ -5,7 +5,7 @@ from typing import ClassVar
 from pianoprint.performance.recording import Recording
 from pianoprint.settings import read_settings
 from pianoprint_services.rpc.messages import LONGEST_LINE, NOTE_BYTES, Bytes, unpack_recording
-from pianoprint_services.rpc.work import FileWork, Lookup, RecordingWork
+from pianoprint_services.rpc.work import Work
 from pianoprint_services.runtime.executors import LARGE_FILE
 
 MIDI_NOTE_BYTES = 6  # the least that a strike and a release take in a file
@@ -14,7 +14,7 @@ MIDI_NOTE_BYTES = 6  # the least that a strike and a release take in a file
 class Stage:
     """`works` is all that it does when it runs as a service."""
 
-    works: ClassVar[tuple[type[RecordingWork] | type[Lookup] | type[FileWork], ...]]
+    works: ClassVar[tuple[type[Work], ...]]
     large_payload = LARGE_FILE // MIDI_NOTE_BYTES * NOTE_BYTES
 
     def __init__(self) -> None:
@@ -22,7 +22,8 @@ class Stage:
 
     @property
     def largest_payload(self) -> int:
-        return LONGEST_LINE + self.settings.max_notes * NOTE_BYTES
+        origin = self.settings.max_midi_bytes  # it came inside such a file
+        return LONGEST_LINE + self.settings.max_notes * NOTE_BYTES + origin
 
     def recording(self, payload: Bytes, *, start: float | None, end: float | None) -> Recording:
         """The recording that came with a call. The cleanup stage has already cut it to its span."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import IO, Any, ClassVar, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
@@ -34,8 +34,6 @@ class Work(BaseModel):
 class RecordingWork(Work):
     """Work on one recording."""
 
-    limit: ClassVar[str] = "max_midi_bytes"
-
     def run(self, stage: Any, recording: Recording) -> Answer:
         raise NotImplementedError
 
@@ -54,6 +52,7 @@ class FileWork(Work):
 
     limit: ClassVar[str]  # the setting that bounds its size
     parts: ClassVar[dict[str, str]] = {}  # for several files: each one's form field, with its setting
+    performance: ClassVar[str | None] = None  # the part that may come as audio, and arrives as MIDI
     large_file: ClassVar[int]  # bytes, past which it takes its turn as a large file
 
     @classmethod
@@ -63,6 +62,13 @@ class FileWork(Work):
         return int(getattr(settings, cls.limit))
 
     def run(self, stage: Any, file: Bytes) -> Answer:
+        raise NotImplementedError
+
+
+class AudioWork(Work):
+    """Work on an audio file, which may be of gigabytes and so stays on disk. Its stage keeps the line."""
+
+    async def run(self, stage: Any, audio: IO[bytes]) -> Answer:
         raise NotImplementedError
 
 
@@ -82,6 +88,8 @@ class Pipeline(Protocol):
         """Clean up the file and do the work on it. `midi` is not called until the file's turn comes."""
 
     async def on_file(self, work: FileWork, file: Callable[[], bytes], *, large: bool) -> Answer: ...
+
+    async def on_audio(self, work: AudioWork, audio: IO[bytes]) -> Answer: ...
 
     async def look_up(self, work: Lookup) -> Answer: ...
 

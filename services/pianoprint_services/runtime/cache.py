@@ -28,6 +28,7 @@ RELEASE = version("pianoprint")
 LARGEST_ANSWER = MIB  # one huge answer would push out a thousand ordinary ones
 ENTRY_OVERHEAD = 400  # bytes for the key and the bookkeeping
 ANSWERS = "pianoprint:answer:"  # what every key starts with
+KEYLESS_BYTES = 2 * MIB  # the notes of some 60 recordings of five minutes
 PURGE_PAUSE = 1.0  # seconds between two looks for a deletion
 REDIS_TIMEOUT = 0.25  # seconds
 
@@ -60,11 +61,17 @@ class Answers:
 
     def __init__(self, settings: Settings) -> None:
         self.cache, self._home = open_cache(settings), settings.home
+        self._keyless = MemoryCache(min(KEYLESS_BYTES, settings.cache_bytes))
         self._purging = asyncio.create_task(self._keep_purging())
 
     async def of(self, caller: Caller) -> "CallersAnswers":
         """Each key has its own, since a hit would tell that someone else has sent the recording."""
-        return CallersAnswers(self, caller, None if caller == NOBODY else await self.prefix())
+        return CallersAnswers(self, self.cache, caller, None if caller == NOBODY else await self.prefix())
+
+    async def transcriptions_of(self, caller: Caller) -> "CallersAnswers":
+        """These are too dear to make twice, so even a caller without a key has some, in memory alone."""
+        cache = self._keyless if caller == NOBODY else self.cache
+        return CallersAnswers(self, cache, caller, await self.prefix())
 
     async def prefix(self) -> str | None:
         try:
@@ -76,8 +83,10 @@ class Answers:
         purged = None
         while True:
             prefix = await self.prefix()
-            if prefix and prefix != purged and await self.cache.keep_only(prefix):
-                purged = prefix
+            if prefix and prefix != purged:
+                await self._keyless.keep_only(prefix)
+                if await self.cache.keep_only(prefix):
+                    purged = prefix
             await asyncio.sleep(PURGE_PAUSE)
 
     async def close(self) -> None:
@@ -92,16 +101,17 @@ class CallersAnswers:
     """For one request. With no prefix, nothing is found and nothing is kept."""
 
     answers: Answers
+    cache: Cache
     caller: Caller
     prefix: str | None
 
     async def get(self, key: str) -> bytes | None:
-        return await self.answers.cache.get(f"{self.prefix}{self.caller.id}:{key}") if self.prefix else None
+        return await self.cache.get(f"{self.prefix}{self.caller.id}:{key}") if self.prefix else None
 
     async def put(self, key: str, answer: bytes) -> None:
         # The recording may have been deleted while the answer was worked out.
         if self.prefix and self.prefix == await self.answers.prefix():
-            await self.answers.cache.put(f"{self.prefix}{self.caller.id}:{key}", answer)
+            await self.cache.put(f"{self.prefix}{self.caller.id}:{key}", answer)
 
 
 def open_cache(settings: Settings) -> Cache:

@@ -22,3 +22,7 @@ class RequestLimit:
             yield
         finally:
             self._count -= 1
+
+
+def audio_limit() -> RequestLimit:
+    return RequestLimit("audio files", retry_after=10)  # a place comes free only when a file is transcribed

@@ -32,6 +32,24 @@ SERVICE_CALLS = Counter(
     ("service", "outcome"),
     registry=_registry,
 )
+TRANSCRIPTIONS = Counter(
+    "pianoprint_transcriptions", "Audio files that a request waited for.", ("outcome",), registry=_registry
+)
+TRANSCRIPTIONS_IN_HAND = Gauge(
+    "pianoprint_transcriptions_in_hand",
+    "Audio files that are being transcribed, or wait for it.",
+    multiprocess_mode="livesum",
+    registry=_registry,
+)
+TRANSCRIPTION_SECONDS = Histogram(
+    "pianoprint_transcription_seconds",
+    "Time to transcribe a file, without its wait.",
+    buckets=(0.5, 1, 2.5, 5, 10, 20, 40, 80, 160),
+    registry=_registry,
+)
+TRANSCRIBED_AUDIO_SECONDS = Counter(
+    "pianoprint_transcribed_audio_seconds", "The length of the audio transcribed.", registry=_registry
+)
 
 
 def current() -> CollectorRegistry:

@@ -26,7 +26,7 @@ MEANINGS = {
     404: "There is no such model, corpus or job.",
     408: "The upload stalled.",
     409: "Stored work would be lost, the job is past that point, or this Idempotency-Key is still in hand.",
-    413: "The file is past a limit on bytes, notes or hours.",
+    413: "The file is past a limit on bytes, notes or length.",
     422: "The file or a query parameter cannot be used.",
     429: "The key is past its rate limit, or the job queue is full. Try again after Retry-After seconds.",
     503: "The server is too busy, or cannot reach the job records. Try again after Retry-After seconds.",

@@ -32,7 +32,7 @@ class AsMidi(RecordingWork):
     service = "cleanup"
 
     def run(self, stage: Stage, recording: Recording) -> Answer:
-        return Answer(write_midi(recording.performance))
+        return Answer(write_midi(recording.performance, recording.audio))
 
 
 class AsJson(RecordingWork):
@@ -40,7 +40,7 @@ class AsJson(RecordingWork):
 
     def run(self, stage: Stage, recording: Recording) -> Answer:
         performance = recording.performance
-        heard = Input(sha256=recording.sha256, notes=len(performance), seconds=round(performance.seconds, 3))
+        heard = Input.of(recording, performance)
         cleaned = Cleanup.model_construct(
             notes=_rows(performance), changes=recording.changes, input=heard, warnings=recording.warnings
         )

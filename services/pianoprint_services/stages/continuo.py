@@ -11,6 +11,7 @@ from pianoprint_services.runtime.metrics import STAGE_SECONDS
 
 class OnTake(FileWork):
     parts: ClassVar[dict[str, str]] = {"score": "max_chart_bytes", "performance": "max_midi_bytes"}
+    performance = "performance"
     large_file = 128 * 1024
 
     def take(self, stage: Stage, files: Bytes) -> Take:

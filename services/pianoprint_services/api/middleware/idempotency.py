@@ -153,7 +153,8 @@ async def _keep_renewing(submission: Submission, lease_seconds: float) -> None:
 
 async def _repeat(request: Request, label: str, first: Answer) -> Response:
     settings = backend_of(request).settings
-    fingerprint, room = Fingerprint(request), settings.max_zip_bytes + FORM_ALLOWANCE
+    fingerprint = Fingerprint(request)
+    room = max(settings.max_zip_bytes, settings.max_audio_bytes) + FORM_ALLOWANCE
     async for chunk in chunks(request, settings.upload_timeout):
         fingerprint.add(chunk)
         if (room := room - len(chunk)) < 0:

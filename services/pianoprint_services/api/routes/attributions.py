@@ -17,7 +17,7 @@ from pianoprint_services.api.backend import Backend, backend_of
 from pianoprint_services.api.bodies import json_body, read_json
 from pianoprint_services.api.caller import caller_of
 from pianoprint_services.api.keyless import is_shipped, key_needed
-from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
+from pianoprint_services.api.uploads import PERFORMANCE_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.runtime.metrics import ATTRIBUTIONS
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options, Span
@@ -62,7 +62,7 @@ class _Level(BaseModel):
     "/v1/attributions",
     response_model=Attribution,
     responses=UPLOAD_PROBLEMS | documented(404) | RECORDS,
-    openapi_extra=MIDI_BODY,
+    openapi_extra=PERFORMANCE_BODY,
 )
 async def attribute(request: Request, options: Annotated[ExportOptions, Query()]) -> Response:
     """Rank the model's performers for one recording, and say how sure the answer is."""

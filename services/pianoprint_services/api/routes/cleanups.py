@@ -6,11 +6,12 @@ from fastapi import APIRouter, Query, Request, Response
 from mimeparse import MimeTypeParseException, best_match
 
 from pianoprint_services.api.backend import backend_of
-from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
+from pianoprint_services.api.uploads import PERFORMANCE_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.runtime.queries import Span
 from pianoprint_services.stages.cleanup import AsJson, AsMidi, Cleanup
 
 MIDI = "audio/midi"
+MIDI_ANSWER = {"content": {MIDI: {"schema": {"type": "string", "format": "binary"}}}}
 
 router = APIRouter(tags=["recordings"])
 
@@ -18,11 +19,8 @@ router = APIRouter(tags=["recordings"])
 @router.post(
     "/v1/cleanups",
     response_model=Cleanup,
-    responses={
-        200: {"content": {MIDI: {"schema": {"type": "string", "format": "binary"}}}},
-        **UPLOAD_PROBLEMS,
-    },
-    openapi_extra=MIDI_BODY,
+    responses={200: MIDI_ANSWER, **UPLOAD_PROBLEMS},
+    openapi_extra=PERFORMANCE_BODY,
 )
 async def clean_up(request: Request, options: Annotated[Span, Query()]) -> Response:
     """The piano notes after cleanup, and what each rule changed. `Accept: audio/midi` gives a MIDI file."""

@@ -19,7 +19,9 @@ from pianoprint_services.stages.models import AttributeTake
 
 router = APIRouter(tags=["continuo"], responses=UPLOAD_PROBLEMS)
 
-BODY = form_body(OnTake.parts, "A score as MusicXML or MIDI, and a performance as MIDI or a .match file.")
+BODY = form_body(
+    OnTake.parts, "A score as MusicXML or MIDI, and a performance as MIDI, a .match file or short audio."
+)
 
 
 class AlignmentOptions(Options):

@@ -1,5 +1,6 @@
 """/v1/corpora: labelled recordings or chord charts, kept under a name for training."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
@@ -12,6 +13,7 @@ from pianoprint.models.family import Family
 from pianoprint.store.corpora import Corpora, Corpus, CorpusSummary
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.uploads import DISK_PROBLEMS, UPLOAD_PROBLEMS, file_body
+from pianoprint_services.api.zipped_audio import midi_reader
 from pianoprint_services.api.zips import keep_zip
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.runtime.queries import Options
@@ -54,12 +56,9 @@ async def put_corpus(request: Request, name: str, options: Annotated[Keeping, Qu
     check_name(name, "corpus")
     settings, corpora = backend_of(request).settings, _corpora(request)
     replacing = await run_in_threadpool(corpora.freed_by, name)
-    return await keep_zip(
-        request,
-        settings,
-        lambda file: corpora.put(name, file, replace=options.replace, family=options.family),
-        replacing=replacing,
-    )
+    as_midi = midi_reader(backend_of(request))
+    put = partial(corpora.put, name, replace=options.replace, family=options.family, transcribe=as_midi)
+    return await keep_zip(request, settings, put, replacing=replacing)
 
 
 @router.get("/v1/corpora/{name}", responses=UNKNOWN)

@@ -8,7 +8,7 @@ from pydantic import Field
 from pianoprint.explanation.answer import Explanation
 from pianoprint_services.api.backend import backend_of
 from pianoprint_services.api.routes.attributions import AttributionOptions
-from pianoprint_services.api.uploads import MIDI_BODY, UPLOAD_PROBLEMS
+from pianoprint_services.api.uploads import PERFORMANCE_BODY, UPLOAD_PROBLEMS
 from pianoprint_services.runtime.problems import documented
 from pianoprint_services.stages.models import Explain
 
@@ -23,7 +23,7 @@ class ExplanationOptions(AttributionOptions):
     "/v1/explanations",
     response_model=Explanation,
     responses=UPLOAD_PROBLEMS | documented(404),
-    openapi_extra=MIDI_BODY,
+    openapi_extra=PERFORMANCE_BODY,
 )
 async def explain(request: Request, options: Annotated[ExplanationOptions, Query()]) -> Response:
     """The attribution, and what in the recording speaks for and against one performer."""
