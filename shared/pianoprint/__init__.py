@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pianoprint.library.continuo import attribute_continuo as attribute_continuo
     from pianoprint.library.recording import attribute as attribute
     from pianoprint.library.recording import explain as explain
+    from pianoprint.library.transcription import transcribe as transcribe
 
 _HOMES = {
     "align_continuo": "pianoprint.library.continuo",
@@ -19,6 +20,7 @@ _HOMES = {
     "attribute_continuo": "pianoprint.library.continuo",
     "attribute_paths": "pianoprint.library.collection",
     "explain": "pianoprint.library.recording",
+    "transcribe": "pianoprint.library.transcription",
 }
 
 # Both libraries report usage by default, and read these switches when they are first imported.

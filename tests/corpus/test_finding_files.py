@@ -4,14 +4,15 @@ import zipfile
 import pytest
 
 from pianoprint.errors import LimitError
-from pianoprint.io.files import find_midi, read_sources
+from pianoprint.io.files import find_recordings, read_sources
 from pianoprint.limits import Limits
 
 
 def read(*paths, **limits):
     limits = Limits(**limits)
     return [
-        (source.name, data) for source, data in read_sources(find_midi(paths, limits=limits), limits=limits)
+        (source.name, data)
+        for source, data in read_sources(find_recordings(paths, limits=limits)[0], limits=limits)
     ]
 
 
@@ -82,7 +83,7 @@ def test_a_source_is_a_stream_that_can_go_back_and_forth(tmp_path, compression):
     (path := tmp_path / "b.mid").write_bytes(data)
     if compression is not None:
         path = zipped(tmp_path / "t.zip", {"a.txt": b"before", "b.mid": data, "c.txt": b"after"}, compression)
-    (source,) = find_midi([path], limits=Limits())
+    (source,), _ = find_recordings([path], limits=Limits())
     with source.open() as file:
         assert file.seek(0, os.SEEK_END) == 2**20
         file.seek(256 * 1000 + 7)
@@ -95,7 +96,7 @@ def test_a_source_is_a_stream_that_can_go_back_and_forth(tmp_path, compression):
 
 def test_a_zip_that_is_deleted_while_it_is_read_loses_no_file(tmp_path):
     path = zipped(tmp_path / "t.zip", {"a.mid": b"first", "b.mid": b"second"})
-    files = read_sources(find_midi([path], limits=Limits()), limits=Limits())
+    files = read_sources(find_recordings([path], limits=Limits())[0], limits=Limits())
     assert next(files)[1] == b"first"
     path.unlink()
     assert next(files)[1] == b"second"

@@ -26,6 +26,7 @@ from pianoprint_services.cli.serve import serve
 from pianoprint_services.cli.storage import storage
 from pianoprint_services.cli.study import study
 from pianoprint_services.cli.train import enrol, recipes, train
+from pianoprint_services.cli.transcribe import transcribe
 from pianoprint_services.cli.webhooks import webhooks
 from pianoprint_services.cli.worker import worker
 
@@ -53,7 +54,7 @@ class Commands(click.Group):
     "pianoprint",
     cls=Commands,
     commands=[
-        *(attribute, explain, evaluate, charts, continuo, batches),
+        *(attribute, explain, transcribe, evaluate, charts, continuo, batches),
         *(corpora, train, enrol, recipes, study, models),
         *(serve, worker, jobs, keys, webhooks, storage, migrate),
     ],

@@ -13,6 +13,7 @@ import click
 
 from pianoprint_services.cli import options
 from pianoprint_services.cli.output import (
+    clock,
     pad,
     plain,
     remark,
@@ -23,10 +24,10 @@ from pianoprint_services.cli.output import (
     say_table,
     width,
 )
-from pianoprint_services.cli.progress import progress
+from pianoprint_services.cli.progress import progress, show_transcribing
 
 if TYPE_CHECKING:
-    from pianoprint.attribution.answer import Ranked
+    from pianoprint.attribution.answer import Input, Ranked
     from pianoprint.attribution.model import PerformerModel
     from pianoprint.attribution.result import Result
 
@@ -57,16 +58,20 @@ def attribute(
     end: float | None,
     output_format: str,
 ) -> None:
-    """Name the pianist in MIDI files, folders and zips.
+    """Name the pianist in MIDI and audio files, folders and zips.
 
     A bad file is reported and the others go on; the exit status is then 1.
     """
     options.check_span(start, end)
     from pianoprint.attribution.result import row_header
+    from pianoprint.io.files import skipped_note
     from pianoprint.library.collection import attribute_paths
 
     places = top or 5
     files = attribute_paths(paths, model=model, candidates=candidates, top=places, start=start, end=end)
+    for note in skipped_note(files.skipped):
+        remark(note)
+    show_transcribing()
     failed = 0
 
     def results() -> Iterator[Result]:
@@ -128,10 +133,11 @@ def _in_brief(results: Iterable[Result], longest: int) -> None:
     for result in results:
         answer = result.attribution
         assert answer
-        first = answer.ranking[0]
-        line(
-            answer.performer or f"({first.performer})", answer.confidence, f"{first.overall:.3f}", result.file
-        )
+        file = result.file + " (from audio)" * (answer.input.source == "audio")
+        for first in answer.ranking[:1]:
+            line(answer.performer or f"({first.performer})", answer.confidence, f"{first.overall:.3f}", file)
+        if not answer.ranking:
+            line("(no piano)", answer.confidence, "", file)
         for warning in answer.warnings:
             say(f"    warning: {warning}")
         if answer.mixed or answer.performer is None:
@@ -142,7 +148,7 @@ def _in_brief(results: Iterable[Result], longest: int) -> None:
 def _in_full(result: Result) -> None:
     answer = result.attribution
     assert answer
-    say(f"{result.file} ({answer.input.notes:,} notes, {_clock(answer.input.seconds)})")
+    say_heading(result.file, answer.input)
     say(f"  {answer.performer or 'Nobody named'}, confidence {answer.confidence}")
     for reason in answer.reasons:
         say(f"  {reason}")
@@ -154,7 +160,14 @@ def _in_full(result: Result) -> None:
         for performer, group in groupby(answer.segments, key=lambda segment: segment.performer):
             segments = list(group)
             fit = fmean(segment.overall or 0 for segment in segments)
-            say(f"    {_clock(segments[0].start)} to {_clock(segments[-1].end)}  {performer}  {fit:.3f}")
+            say(f"    {clock(segments[0].start)} to {clock(segments[-1].end)}  {performer}  {fit:.3f}")
+
+
+def say_heading(file: str, heard: Input) -> None:
+    source = ", from audio" * (heard.source == "audio")
+    if heard.audio and heard.audio.tuning_cents is not None:
+        source += f" tuned {round(heard.audio.tuning_cents):+d} cents"
+    say(f"{file} ({heard.notes:,} notes, {clock(heard.seconds)}{source})")
 
 
 def say_ranking(ranking: Sequence[Ranked]) -> None:
@@ -164,7 +177,3 @@ def say_ranking(ranking: Sequence[Ranked]) -> None:
         say_table([row[:2] for row in rows], indent="    ")
     else:
         say_table([("", "among everyone", "of the shortlist"), *rows], indent="    ")
-
-
-def _clock(seconds: float) -> str:
-    return "{}:{:02}".format(*divmod(round(seconds), 60))

@@ -8,6 +8,7 @@ from pianoprint.errors import InputError
 from pianoprint_services.cli import options
 from pianoprint_services.cli.continuo_evaluate import evaluate
 from pianoprint_services.cli.output import remark, say, say_csv, say_json, say_table, start_csv
+from pianoprint_services.cli.progress import show_transcribing
 
 COLUMNS = ("file", "performer", "confidence", "nearest", "probability", "reasons", "warnings", "error")
 
@@ -27,12 +28,13 @@ def continuo() -> None:
 def align(score: str, performance: str, window: float | None, output_format: str) -> None:
     """Print each bass note with its onset and its griff.
 
-    SCORE is MusicXML or MIDI. PERFORMANCE is MIDI, or a .match file that has the alignment already.
+    SCORE is MusicXML or MIDI. PERFORMANCE is MIDI, audio, or a .match file that has the alignment.
     """
     from pianoprint.continuo.answer import BassNote
     from pianoprint.continuo.griffs import WINDOW
     from pianoprint.library.continuo import align_continuo
 
+    show_transcribing()
     found = align_continuo(score, performance, window=WINDOW if window is None else window)
     for warning in found.warnings:
         remark(warning)
@@ -63,6 +65,7 @@ def attribute(score: str, performances: tuple[str, ...], model: str, output_form
     settings = read_settings()
     players = Registry(settings.home).open(model, PlayerModel)
     write = start_csv(COLUMNS) if output_format == "csv" else None
+    show_transcribing()
     failed = False
     for file in performances:
         try:

@@ -12,7 +12,7 @@ import click
 from pianoprint.errors import InputError
 from pianoprint_services.cli import options
 from pianoprint_services.cli.output import remark, say, say_csv, say_json, say_table
-from pianoprint_services.cli.progress import counter
+from pianoprint_services.cli.progress import counter, show_transcribing
 
 if TYPE_CHECKING:
     from pianoprint.continuo.corpus import Takes
@@ -104,6 +104,7 @@ def evaluate(
     for folder in filter(None, (out, report and report.parent)):
         folder.mkdir(parents=True, exist_ok=True)
 
+    show_transcribing()
     takes = read_takes(corpus, limits=settings, progress=counter("take"), use_matches=not realign)
     for warning in takes.warnings[:WARNINGS_SHOWN]:
         remark(warning)

@@ -11,7 +11,7 @@ import click
 from pianoprint.models.family import FAMILIES
 from pianoprint_services.cli import options
 from pianoprint_services.cli.output import plain, remark, say, say_json
-from pianoprint_services.cli.progress import counter
+from pianoprint_services.cli.progress import counter, show_transcribing
 from pianoprint_services.cli.records import say_records
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ def list_corpora(output_format: str) -> None:
 @options.output_format
 def add(corpus: Path, name: str, replace: bool, family: Family | None, output_format: str) -> None:
     """Keep a copy of a corpus: a folder, a CSV, a zip or a playlist."""
+    show_transcribing()
     kept = _corpora().add(name, corpus, replace=replace, family=family, progress=counter())
     say_report(kept, output_format, strict=True)
 
@@ -71,6 +72,7 @@ def check(corpus: Path, family: Family | None, output_format: str) -> None:
     from pianoprint.families.detection import report_on
     from pianoprint.settings import read_settings
 
+    show_transcribing()
     report = report_on(corpus, family, limits=read_settings(), progress=counter())
     say_report(report, output_format, strict=True)
 

@@ -10,7 +10,7 @@ import click
 
 from pianoprint_services.cli import options
 from pianoprint_services.cli.output import remark, say, say_json, say_table, start_csv
-from pianoprint_services.cli.progress import progress
+from pianoprint_services.cli.progress import progress, show_transcribing
 
 if TYPE_CHECKING:
     from pianoprint.evaluation.figures import Evaluation, Score
@@ -51,6 +51,7 @@ def evaluate(
     from pianoprint.evaluation import run
     from pianoprint.evaluation.summary import omissions, scope
 
+    show_transcribing()
     evaluation = run.evaluate(
         corpus,
         model=model,

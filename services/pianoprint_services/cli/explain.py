@@ -9,8 +9,9 @@ import click
 
 from pianoprint.errors import InputError
 from pianoprint_services.cli import options
-from pianoprint_services.cli.attribute import say_ranking
-from pianoprint_services.cli.output import say, say_json, say_table, start_csv
+from pianoprint_services.cli.attribute import say_heading, say_ranking
+from pianoprint_services.cli.output import clock, say, say_json, say_table, start_csv
+from pianoprint_services.cli.progress import show_transcribing
 
 if TYPE_CHECKING:
     from pianoprint.explanation.answer import Explanation, FoundShape, Passage
@@ -35,14 +36,15 @@ def explain(
     end: float | None,
     output_format: str,
 ) -> None:
-    """Say what in one MIDI file speaks for and against a pianist."""
+    """Say what in one recording speaks for and against a pianist."""
     options.check_span(start, end)
     from pianoprint.library.recording import explain
 
+    show_transcribing()
     try:
         answer = explain(path, performer=performer, model=model, candidates=candidates, start=start, end=end)
     except IsADirectoryError:
-        raise InputError(f"{path} is a folder. Name one MIDI file in it.") from None
+        raise InputError(f"{path} is a folder. Name one recording in it.") from None
     if output_format == "json":
         say_json({"file": path, **answer.model_dump(mode="json")})
     elif output_format == "csv":
@@ -70,8 +72,6 @@ def _csv(answer: Explanation) -> None:
 
 
 def _table(path: str, answer: Explanation) -> None:
-    from pianoprint.explanation.explain import clock
-
     def passages(title: str, named: Sequence[Passage]) -> None:
         if named:
             say(f"  {title}")
@@ -89,7 +89,7 @@ def _table(path: str, answer: Explanation) -> None:
             say(f"           at {', '.join(times[:SHOWN_TIMES])}{more}")
 
     heard = answer.attribution
-    say(f"{path} ({heard.input.notes:,} notes, {clock(heard.input.seconds)})")
+    say_heading(path, heard.input)
     for line in (answer.summary, *heard.reasons, *(f"warning: {warning}" for warning in heard.warnings)):
         say(f"  {line}")
     say_ranking(heard.ranking)

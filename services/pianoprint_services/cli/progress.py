@@ -1,11 +1,14 @@
 """Progress on standard error: a bar in a terminal, and a line now and then in a log."""
 
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from pianoprint_services.cli.output import remark
+import click
+
+from pianoprint_services.cli.output import clock, plain, remark
 
 LOG_SECONDS = 5
 
@@ -48,3 +51,27 @@ def counter(unit: str = "file") -> Callable[[int, int], None]:
         next(steps, None)
 
     return step
+
+
+class AudioProgress:
+    """How far each transcription has come. In a terminal it is one line, which goes when the file is done."""
+
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+
+    def __call__(self, name: str, done: float, total: float) -> None:
+        line = f"Transcribing {name}: {clock(done)} of {clock(total)}"
+        if sys.stderr.isatty():
+            shown = plain(line)[1 - shutil.get_terminal_size().columns :] if done < total else ""
+            sys.stderr.write(f"\r\x1b[K{shown}\r")
+            sys.stderr.flush()
+        elif time.monotonic() - self._last >= LOG_SECONDS:
+            self._last = time.monotonic()
+            remark(line)
+
+
+def show_transcribing() -> None:
+    """Show the progress of any audio that this command meets."""
+    from pianoprint.attribution.inputs import watching
+
+    click.get_current_context().with_resource(watching(AudioProgress()))

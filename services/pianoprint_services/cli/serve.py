@@ -14,7 +14,7 @@ import click
 @click.option(
     "--service",
     metavar="NAME",
-    help="Run only cleanup, features, models or charts, for a gateway to call.",
+    help="Run only cleanup, features, models, charts or transcription, for a gateway to call.",
 )
 def serve(host: str | None, port: int | None, service: str | None) -> None:
     """Serve attributions over HTTP until Ctrl-C."""

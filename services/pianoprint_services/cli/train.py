@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
 import click
 
@@ -11,10 +11,6 @@ from pianoprint.errors import NotFoundError
 from pianoprint_services.cli import options
 from pianoprint_services.cli.jobs import conclude, open_records, say_jobs
 from pianoprint_services.cli.output import remark, say, say_json, say_table, start_csv
-from pianoprint_services.cli.worker import QUEUES
-
-if TYPE_CHECKING:
-    from pianoprint.archive.jobs.job import Queue
 
 model_name = click.option("--name", required=True, metavar="NAME", help="The name of the new model.")
 seed = click.option("--seed", type=int, help="Fixes the split and every random choice.  [default: 0]")
@@ -39,7 +35,11 @@ def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str,
     "--option", "given", multiple=True, callback=_pairs, metavar="KEY=VALUE", help="An option of the recipe."
 )
 @seed
-@click.option("--queue", type=QUEUES, help="Leave the work to a worker on this queue, and follow it.")
+@click.option(
+    "--queue",
+    type=click.Choice(["cpu", "gpu"], case_sensitive=False),
+    help="Leave the work to a worker on this queue, and follow it.",
+)
 @detach
 @options.output_format
 def train(
@@ -48,7 +48,7 @@ def train(
     recipe: str | None,
     given: dict[str, str],
     seed: int | None,
-    queue: Queue | None,
+    queue: Literal["cpu", "gpu"] | None,
     detach: bool,
     output_format: str,
 ) -> None:
@@ -82,7 +82,7 @@ def _run_training(
     name: str,
     recipe: str | None,
     given: dict[str, Any],
-    queue: Queue | None,
+    queue: Literal["cpu", "gpu"] | None,
     detach: bool,
     output_format: str,
 ) -> None:

@@ -11,11 +11,29 @@ from pianoprint.attribution.answer import Attribution
 from pianoprint.catalogue.headings import Heading, heading
 from pianoprint.catalogue.item import Decision, Item, Listed, NamedPerformer
 from pianoprint.catalogue.sheet import TITLES
+from pianoprint.io.files import is_audio_name
 from pianoprint.io.paths import in_another_folder
 from pianoprint.io.tables import find_columns
 from pianoprint.names import find_performer, is_placeholder, name_key, names_in
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_MEDIA_TYPES = {
+    suffix: media_type
+    for media_type, suffixes in {
+        "audio/wav": "wav wave bwf rf64",
+        "audio/flac": "flac",
+        "audio/aiff": "aif aiff aifc",
+        "audio/mpeg": "mp3 mp2",
+        "audio/mp4": "m4a",
+        "audio/aac": "aac",
+        "audio/ogg": "ogg oga opus",
+        "video/mp4": "mp4 m4v",
+        "video/quicktime": "mov",
+        "video/matroska": "mkv",
+        "video/webm": "webm",
+    }.items()
+    for suffix in suffixes.split()
+}
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:pianoprint")
 
 
@@ -65,7 +83,16 @@ class Credit:
         sure = f"confidence {answer.confidence}, certainty {answer.certainty:.3f}"
         mixed = " The player seems to change during the recording." if answer.mixed else ""
         stray = " The file heard lies in another folder than the catalogue says." * _has_stray_file(self.item)
-        return f"{what} by machine ({software(answer)}){when}: {sure}.{mixed}{stray}"
+        audio = " The notes were transcribed by machine from audio." * (answer.input.source == "audio")
+        return f"{what} by machine ({software(answer)}){when}: {sure}.{audio}{mixed}{stray}"
+
+    @property
+    def media_type(self) -> str:
+        """Of the file that was heard."""
+        file = self.item.file or ""
+        if not is_audio_name(file):
+            return "audio/midi"
+        return _MEDIA_TYPES.get(PurePosixPath(file).suffix.lower()[1:], "application/octet-stream")
 
     @property
     def review_note(self) -> str:

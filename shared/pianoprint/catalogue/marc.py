@@ -61,7 +61,7 @@ def _record(row: Credit) -> Record:
         Field("008", data=f"{entered}nuuuuuuuuxx {'|' * 17}zxx d"),
         _field("245", f"0{non_filing(row.title)}", ("a", row.title)),
         _field("500", " ", ("a", f"Performer as catalogued: {row.catalogued}")) if row.catalogued else None,
-        _field("856", " ", ("f", row.file), ("q", "audio/midi")) if row.file else None,
+        _field("856", " ", ("f", row.file), ("q", row.media_type)) if row.file else None,
     ]
     for link, named in enumerate(row.performers or [None], 1):
         fields += credit_fields(row, named, link)

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 
 from pianoprint.catalogue.credit import Credit
 from pianoprint.catalogue.marc_scanning import Placed, Scanned
-from pianoprint.io.files import MIDI_SUFFIXES
-from pianoprint.io.paths import AUDIO_SUFFIXES, find_files
+from pianoprint.io.files import AUDIO_SUFFIXES, MIDI_SUFFIXES
+from pianoprint.io.paths import find_files
 
 # Where an archive keeps a recording's number, besides 001: standard and publisher's numbers, the number in
 # another system, a local call number, a shelf mark or barcode, Koha's two and Symphony's two.

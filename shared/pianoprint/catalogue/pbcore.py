@@ -35,7 +35,7 @@ def _document(row: Credit) -> Element:
     if row.file:
         copy = _add(document, "pbcoreInstantiation")
         _add(copy, "instantiationIdentifier", row.file, source="File name")
-        _add(copy, "instantiationDigital", "audio/midi")
+        _add(copy, "instantiationDigital", row.media_type)
         _add(copy, "instantiationLocation", row.file)
     if row.catalogued:
         _add(document, "pbcoreAnnotation", row.catalogued, annotationType="Performer as catalogued")

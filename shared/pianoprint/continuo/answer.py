@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from pianoprint.attribution.answer import Confidence, ModelVersion, Ranked
+from pianoprint.attribution.answer import Confidence, Input, ModelVersion, Ranked
 
 
 class BassNote(BaseModel):
@@ -23,6 +23,7 @@ class Alignment(BaseModel):
     transposition: int = Field(description="Semitones from the score up to the performance.")
     window: float = Field(description="Seconds within which notes count as struck together.")
     warnings: list[str]
+    input: Input | None = Field(default=None, description="Of the performance.")
 
 
 class PlayerAttribution(BaseModel):
@@ -33,3 +34,4 @@ class PlayerAttribution(BaseModel):
     piece: str | None = Field(description="The piece of the corpus whose takes it was compared with, if any.")
     model: ModelVersion
     warnings: list[str]
+    input: Input | None = Field(default=None, description="Of the performance.")

@@ -1,5 +1,6 @@
 """From a score and a performance to an alignment, or to a player's name."""
 
+import hashlib
 import math
 import os
 from collections.abc import Iterator
@@ -9,7 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pianoprint.attribution.answer import Confidence, ModelVersion, Ranked
+from pianoprint.attribution.answer import Confidence, Input, ModelVersion, Ranked
+from pianoprint.attribution.inputs import File, midi_of
+from pianoprint.attribution.verdict import FROM_AUDIO
 from pianoprint.continuo.alignment import align
 from pianoprint.continuo.answer import Alignment, BassNote, PlayerAttribution
 from pianoprint.continuo.griffs import LONGEST_WINDOW, WINDOW, griffs_of
@@ -20,27 +23,44 @@ from pianoprint.continuo.take import Take
 from pianoprint.errors import InputError
 from pianoprint.io.files import Source, as_input_error
 from pianoprint.limits import Limits
-from pianoprint.performance.midi import read_midi
+from pianoprint.performance.midi import Reading, read_midi
+from pianoprint.performance.recording import no_piano
 
 FEWEST_BASS_NOTES = 8
 WHOLE = 0.75  # the share of its bass that a take must sound, to be like those that a model was measured on
 
-File = bytes | str | os.PathLike[str]
-
 
 def take_of(score: File, performance: File, *, limits: Limits) -> Take:
+    """`performance` is MIDI, audio or a .match file."""
     with _blaming("score", score) as source:
         if not isinstance(score, bytes):
             score = Source(Path(score)).read(limits, "chart")
         bass = read_score(score, source=source, limits=limits)
     with _blaming("performance", performance) as source:
-        if not isinstance(performance, bytes):
-            performance = Source(Path(performance)).read(limits)
+        performance = midi_of(performance, limits)
         if b"snote(" in performance and b"MThd" not in performance[:1024]:
-            return read_match(performance, source=source, limits=limits, bass=bass)
-        reading = read_midi(performance, limits=limits)
-        take = align(bass, reading.performance)
-    return replace(take, warnings=(*reading.warnings, *take.warnings))
+            take = read_match(performance, source=source, limits=limits, bass=bass)
+            reading = Reading(take.performance, [])
+        else:
+            reading = read_played(performance, limits=limits)
+            take = align(bass, reading.performance)
+    audio, notes = reading.audio, take.performance
+    heard = Input(
+        sha256=audio.sha256 if audio else hashlib.sha256(performance).hexdigest(),
+        notes=len(notes),
+        seconds=round(notes.seconds, 3),
+        source="audio" if audio else "midi",
+        audio=audio,
+    )
+    return replace(take, warnings=(*reading.warnings, *take.warnings), input=heard)
+
+
+def read_played(midi: bytes, *, limits: Limits) -> Reading:
+    """Like `read_midi`, but a transcription without notes is refused, since it cannot be aligned."""
+    reading = read_midi(midi, limits=limits)
+    if reading.audio and not len(reading.performance):
+        raise InputError(no_piano(reading.audio), "no-piano")
+    return reading
 
 
 def alignment_of(take: Take, *, window: float = WINDOW) -> Alignment:
@@ -58,6 +78,7 @@ def alignment_of(take: Take, *, window: float = WINDOW) -> Alignment:
         transposition=take.transposition,
         window=window,
         warnings=list(take.warnings),
+        input=take.input,
     )
 
 
@@ -84,6 +105,8 @@ def attribute_take(take: Take, model: PlayerModel) -> PlayerAttribution:
     if take.surplus:
         confidence = "none"
         reasons.append("Much of the take is not in the score, so its chords cannot be compared.")
+    if take.input and take.input.audio:
+        reasons.append(FROM_AUDIO)
     warnings = list(take.warnings)
     if piece is None:
         warnings.append(
@@ -99,6 +122,7 @@ def attribute_take(take: Take, model: PlayerModel) -> PlayerAttribution:
         piece=None if piece is None else model.layout.pieces[piece].name,
         model=ModelVersion(name=model.name, version=model.version),
         warnings=warnings,
+        input=take.input,
     )
 
 

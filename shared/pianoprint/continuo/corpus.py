@@ -8,7 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from pianoprint.attribution.inputs import read_as_midi
 from pianoprint.continuo.alignment import align
+from pianoprint.continuo.answering import read_played
 from pianoprint.continuo.corpus_listing import MATCH, Listed, Listing, words
 from pianoprint.continuo.griffs import griffs_of
 from pianoprint.continuo.matches import read_match
@@ -21,7 +23,6 @@ from pianoprint.errors import InputError
 from pianoprint.io.files import Source, as_input_error, read_sources
 from pianoprint.limits import Limits
 from pianoprint.names import name_key
-from pianoprint.performance.midi import read_midi
 
 COPY_SLACK = 0.0025  # seconds: a coarse MIDI clock moves a note this far, and no player repeats so closely
 COPY_AGREEMENT = 0.99  # of bass notes: sequenced takes share their timing, and may differ in a few chords
@@ -80,10 +81,10 @@ def read_takes(
             "Scores/, or list them in a CSV with the columns player, score and file.",
             "empty-corpus",
         )
-    corpus = Takes(problems=listing.problems)
+    corpus = Takes(problems=listing.problems, warnings=listing.notes(listed))
     pieces = _Pieces(listing, corpus.problems)
     players: dict[str, str] = {}
-    files = read_sources((entry.source for entry in listed), limits=limits)
+    files = read_as_midi((entry.source for entry in listed), limits=limits)
     for done, (entry, (_, data)) in enumerate(zip(listed, files, strict=True), 1):
         try:
             if isinstance(data, InputError):
@@ -126,7 +127,7 @@ class _Pieces:
             return piece, read_match(data, source=entry.file, limits=limits, bass=bass), pedals_in_match(data)
         return (
             piece,
-            align(bass, read_midi(data, limits=limits).performance),
+            align(bass, read_played(data, limits=limits).performance),
             pedals_in_midi(data, limits=limits),
         )
 

@@ -9,9 +9,19 @@ from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 
 from pianoprint.continuo.scores import SCORE_SUFFIXES
-from pianoprint.corpus.report import label, printable
+from pianoprint.corpus.report import label, printable, twins_note
 from pianoprint.errors import InputError
-from pianoprint.io.files import Source, is_midi, is_table, read_sources, walk
+from pianoprint.io.files import (
+    Source,
+    is_midi,
+    is_recording,
+    is_table,
+    read_sources,
+    skipped_note,
+    sort_out,
+    walk,
+)
+from pianoprint.io.paths import transcribed_already
 from pianoprint.io.tables import Row, check_rows_in_all, read_table
 from pianoprint.limits import Limits
 from pianoprint.names import name_key
@@ -36,7 +46,7 @@ class Listed:
     player: str
     piece: str
     file: str  # as it is shown
-    source: Source  # MIDI, or an alignment
+    source: Source  # MIDI, audio, or an alignment
     score: Source | None  # an alignment can do without
 
 
@@ -68,10 +78,25 @@ class Listing:
                 listed += self._from_rows(rows, name)
         return listed if tabled else self._from_names()
 
+    def notes(self, takes: Iterable[Listed]) -> list[str]:
+        """Sentences on the files of a folder or zip that are passed over."""
+        if self.is_table:
+            return []
+        used = {take.source.name for take in takes}
+        others = [printable(s.name_in(self.root)) for s in self._contents[1] if s.name not in used]
+        return [*twins_note(list(self._twins)), *skipped_note(others, "no take, score or table")]
+
+    @cached_property
+    def _contents(self) -> tuple[list[Source], list[Source]]:
+        return sort_out(walk(self.root, bool, limits=self.limits), is_corpus_file)
+
+    @cached_property
+    def _twins(self) -> dict[str, str]:
+        return transcribed_already([str(name) for name in self.files if not _in_scores(name)])
+
     @cached_property
     def files(self) -> dict[PurePosixPath, Source]:
-        sources = walk(self.root, is_corpus_file, limits=self.limits)
-        found = {printable(source.name_in(self.root)): source for source in sources}
+        found = {printable(source.name_in(self.root)): source for source in self._contents[0]}
         self.problems += [f"{name}: {source.error}" for name, source in found.items() if source.error]
         return {PurePosixPath(name): source for name, source in found.items() if not source.error}
 
@@ -85,7 +110,8 @@ class Listing:
         listed: dict[tuple[str, str, str], list[Listed]] = defaultdict(list)
         for name, source in self.files.items():
             aligned = name.suffix.lower() == MATCH
-            if not (self.use_matches if aligned else is_midi(name.name) and not _in_scores(name)):
+            played = is_recording(name.name) and not _in_scores(name) and str(name) not in self._twins
+            if not (self.use_matches if aligned else played):
                 continue
             try:
                 player, piece = self._player_and_piece(name)
@@ -174,6 +200,8 @@ class Listing:
             if not cell:
                 raise InputError(f"the {column} is missing. Fill it in, or delete the row.", "bad-table")
         name, source = self._find(file, beside)
+        if not self.is_table and (twin := self._twins.get(str(name))):
+            name, source = PurePosixPath(twin), self.files[PurePosixPath(twin)]
         if piece.lower().endswith(tuple(SCORE_SUFFIXES)):
             score_name, score = self._find(piece, beside)
             return Listed(player, score_name.stem, str(name), source, score)
@@ -211,7 +239,7 @@ class Listing:
 
 
 def is_corpus_file(name: str) -> bool:
-    return is_midi(name) or is_table(name) or name.lower().endswith((*SCORE_SUFFIXES, MATCH))
+    return is_recording(name) or is_table(name) or name.lower().endswith((*SCORE_SUFFIXES, MATCH))
 
 
 @lru_cache(maxsize=4096)

@@ -4,14 +4,16 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from pianoprint.attribution.inputs import read_as_midi
 from pianoprint.continuo.corpus import LabelledTake, read_takes
 from pianoprint.continuo.corpus_listing import MATCH, Listing, is_corpus_file
 from pianoprint.corpus.report import Holding, ImportReport, Unreadable, label, printable
 from pianoprint.errors import InputError
-from pianoprint.io.files import is_midi, is_table, read_sources, walk
+from pianoprint.io.files import Source, is_audio_name, is_recording, is_table, read_sources, walk
 from pianoprint.limits import Limits
 
 FEWEST_TAKES = 2  # of a player: one to learn from, and one to be tested on
@@ -23,7 +25,7 @@ def holds_takes(path: Path, *, limits: Limits) -> bool:
     try:
         suffixes = {name.suffix.lower() for name in listing.files}
         if MATCH not in suffixes:
-            performances = sum(is_midi(name.name) for name in listing.files)
+            performances = sum(is_recording(name.name) for name in listing.files)
             # As many scores as performances are sidecar files, and no piece is there to compare players on.
             if len(listing.scores) >= performances or not (listing.scores or any(map(is_table, suffixes))):
                 return False
@@ -74,14 +76,23 @@ def report_on_takes(path: Path, *, limits: Limits, progress: Callable[[int, int]
     )
 
 
+def takes_used(path: Path, *, limits: Limits) -> tuple[list[Source], list[str]]:
+    listing = Listing(path, limits=limits)
+    takes = listing.takes()
+    return [take.source for take in takes], listing.notes(takes)
+
+
 def pack_takes(path: Path, target: Path, *, limits: Limits) -> list[Unreadable]:
     """Write a folder as it is, or a CSV with the files that it names. Return what had to be left out."""
     with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         if not path.is_dir():
             return _pack_table(Listing(path, limits=limits), archive)
         left_out = []
-        for source, data in read_sources(
-            walk(path, is_corpus_file, limits=limits), limits=limits, kind="chart"
+        files = walk(path, is_corpus_file, limits=limits)
+        audio = {take.source.path: take.source for take in Listing(path, limits=limits).takes()}.values()
+        for source, data in chain(
+            read_sources((s for s in files if not is_audio_name(s.name)), limits=limits, kind="chart"),
+            read_as_midi((s for s in audio if is_audio_name(s.name)), limits=limits),
         ):
             if isinstance(data, InputError):
                 left_out.append(Unreadable.of(source.path, data, root=path))
@@ -94,7 +105,8 @@ def _pack_table(listing: Listing, archive: ZipFile) -> list[Unreadable]:
     takes = listing.takes()
     sources = {source.name: source for take in takes for source in (take.source, take.score) if source}
     left_out, names = list(map(_unreadable, listing.problems)), {}
-    for number, (source, data) in enumerate(read_sources(sources.values(), limits=listing.limits)):
+    files = read_as_midi(sources.values(), limits=listing.limits)
+    for number, (source, data) in enumerate(files):
         if isinstance(data, InputError):
             left_out.append(Unreadable.of(source.path, data, root=listing.root))
         else:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pianoprint.arrays import Ints
+from pianoprint.attribution.answer import Input
 from pianoprint.performance.notes import Performance
 
 
@@ -33,6 +34,7 @@ class Take:
     transposition: int = 0  # semitones from the score up to the performance
     warnings: tuple[str, ...] = ()
     surplus: bool = False  # much of what was played has no bass note of its own in the score
+    input: Input | None = None  # of a take that was read by itself, and not as part of a corpus
 
     @property
     def onset(self) -> NDArray[np.float64]:

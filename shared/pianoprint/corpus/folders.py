@@ -1,4 +1,4 @@
-"""A corpus kept as <performer>/<title>.mid or <performer>/<album>/<title>.mid."""
+"""A corpus kept as <performer>/<title>.mid or <performer>/<album>/<title>.mid, or as audio."""
 
 from pianoprint.corpus.entry import Entry, keyword
 from pianoprint.corpus.pijama import CONDITIONS, TRANSCRIBERS
@@ -7,16 +7,16 @@ from pianoprint.corpus.trees import Tree
 from pianoprint.errors import InputError
 
 _SPLITS = HELD_OUT | TRAINING
-_NOBODY = _SPLITS | {*CONDITIONS, *TRANSCRIBERS, "data"}
+_NOBODY = _SPLITS | {*CONDITIONS, *TRANSCRIBERS, "data", "audio", "wav"}
 
 
 def read_folders(tree: Tree) -> tuple[list[Entry], str]:
-    places = [path.parts[len(tree.root.parts) : -1] for path in tree.midi]
+    places = [path.parts[len(tree.root.parts) : -1] for path in tree.recordings]
     depth = 0
     while _is_above_performers([folders[depth:] for folders in places], zipped=tree.zipped):
         depth += 1
     entries = []
-    for path, folders in zip(tree.midi, places, strict=True):
+    for path, folders in zip(tree.recordings, places, strict=True):
         if len(folders) <= depth:
             message = (
                 f'"{path.name}" is in no performer\'s folder. Move it into one, '

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pianoprint.attribution.inputs import read_as_midi
 from pianoprint.corpus.duplicates import connect, find_copies
 from pianoprint.corpus.entry import Labelled, keyword
 from pianoprint.corpus.layouts import Survey, survey
@@ -25,7 +26,6 @@ from pianoprint.corpus.report import (
 )
 from pianoprint.corpus.splits import is_held_out
 from pianoprint.errors import InputError, LimitError
-from pianoprint.io.files import read_sources
 from pianoprint.limits import Limits
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.recording import read_recording
@@ -79,7 +79,7 @@ def import_corpus(
         performers=holdings,
         unreadable=unreadable,
         duplicates=duplicates,
-        warnings=_warnings(holdings, found.unlisted),
+        warnings=[*_warnings(holdings), *found.notes],
     )
     return ImportedCorpus(recordings, sorted(usable), report, report.sha256)
 
@@ -90,7 +90,7 @@ def _read(
     faults = list(found.faults)
     recordings = []
     room = FULL_FILES * limits.max_notes
-    files = read_sources((source for entry in found.entries for source in entry.sources()), limits=limits)
+    files = read_as_midi((source for entry in found.entries for source in entry.sources()), limits=limits)
     for done, entry in enumerate(found.entries, 1):
         readings = []
         for path in (entry.path, *entry.versions):
@@ -100,7 +100,7 @@ def _read(
                     raise data
                 recording = read_recording(data, start=entry.start, end=entry.end, limits=limits)
                 if not len(recording.struck):
-                    raise InputError(recording.warnings[-1], "no-notes")
+                    raise InputError(recording.warnings[-1], "no-piano" if recording.audio else "no-notes")
             except InputError as error:
                 faults.append(
                     (path, InputError(str(error), error.cause))
@@ -205,8 +205,8 @@ def _holdings(performers: set[str], recordings: Sequence[Labelled], fewest: int)
     ]
 
 
-def _warnings(holdings: list[Holding], unlisted: int) -> list[str]:
-    warnings = [f"MIDI files that have no label, and are not used: {unlisted:,}."] if unlisted else []
+def _warnings(holdings: list[Holding]) -> list[str]:
+    warnings = []
     for holding in holdings:
         has = f"{holding.recordings} recording{'s' * (holding.recordings != 1)} and {holding.notes:,} notes"
         if not holding.usable:

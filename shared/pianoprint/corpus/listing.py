@@ -9,7 +9,19 @@ from pianoprint.errors import InputError
 from pianoprint.io.tables import Row, Table, read_table
 
 COLUMNS = {
-    "path": ["path", "file", "filename", "filepath", "midi", "midi file", "midi path", "midi filename"],
+    "path": [
+        "path",
+        "file",
+        "filename",
+        "filepath",
+        "midi",
+        "midi file",
+        "midi path",
+        "midi filename",
+        "audio",
+        "audio file",
+        "audio path",
+    ],
     "performer": [
         *("performer", "pianist", "artist", "player", "musician", "performer name", "artist name"),
         *("played by", "performed by"),

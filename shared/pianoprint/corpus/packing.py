@@ -7,15 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from pianoprint.attribution.inputs import read_as_midi
 from pianoprint.corpus.layouts import survey
 from pianoprint.corpus.report import Unreadable, printable
 from pianoprint.errors import InputError
-from pianoprint.io.files import Source, is_litter, read_sources
+from pianoprint.io.files import Source, is_litter
 from pianoprint.limits import Limits
 
 
 def pack_corpus(path: Path, target: Path, *, limits: Limits) -> list[Unreadable]:
-    """Write the recordings with a CSV of their labels, and return the files that had to be left out."""
+    """Write the recordings with a CSV of their labels, and return the files that had to be left out.
+
+    Audio is written as its transcription, under its own name.
+    """
     found = survey(path, limits=limits)
     files = {
         file: Path(os.path.normpath(file.absolute())) for e in found.entries for file in (e.path, *e.versions)
@@ -26,7 +30,7 @@ def pack_corpus(path: Path, target: Path, *, limits: Limits) -> list[Unreadable]
     faults = list(found.faults)
     names: dict[Path, str] = {}
     with ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for source, data in read_sources(map(Source, files), limits=limits):
+        for source, data in read_as_midi(map(Source, files), limits=limits):
             file, whole = source.path, files[source.path]
             if isinstance(data, InputError):
                 faults.append((file, data))

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 
 from pianoprint.errors import InputError
+from pianoprint.io.files import skipped_note
 from pianoprint.models.family import Family
 
 SHOWN = 50  # lines of each kind in a log
@@ -85,6 +86,10 @@ class ImportReport(BaseModel):
             if most is not None and len(found) > most:
                 lines.append(f"And {len(found) - most:,} more like these.")
         return lines
+
+
+def twins_note(audio: list[str]) -> list[str]:
+    return skipped_note(audio, "audio, for which the MIDI file of the same name is used")
 
 
 def label(path: Path, root: Path) -> str:

@@ -7,13 +7,17 @@ from typing import Any
 from pianoprint.corpus.entry import Entry
 from pianoprint.corpus.trees import Tree
 from pianoprint.errors import InputError
-from pianoprint.io.files import as_input_error
+from pianoprint.io.files import as_input_error, is_audio_name
 from pianoprint.io.text import decoded
 
 
 def read_tracks(tree: Tree) -> tuple[list[Entry], str] | None:
     labels = {file.parent: file for file in tree.files if file.name.lower() == "metadata.json"}
-    tracks = [file for file in tree.midi if file.stem.lower() == "piano_midi"]
+    tracks = [file for file in tree.recordings if file.stem.lower() == "piano_midi"]
+    # A track that has no MIDI yet may have the piano's audio.
+    waiting = labels.keys() - {track.parent for track in tracks}
+    audio = (file for file in tree.recordings if is_audio_name(file.name) and file.stem.lower() == "piano")
+    tracks += [file for file in audio if file.parent in waiting]
     if not any(track.parent in labels for track in tracks):
         return None
     entries = []

@@ -3,15 +3,15 @@
 import os
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from pianoprint.corpus.entry import Entry
 from pianoprint.errors import InputError
-from pianoprint.io.files import Source, is_folder_or_zip, is_midi, is_table, walk
-from pianoprint.io.paths import find_files, is_absolute
+from pianoprint.io.files import Source, is_folder_or_zip, is_recording, walk
+from pianoprint.io.paths import find_files, is_absolute, transcribed_already
 from pianoprint.limits import Limits
 
 
@@ -25,11 +25,17 @@ class Tree(ABC):
     @property
     @abstractmethod
     def files(self) -> list[Path]:
-        """The MIDI files and those that may hold labels, in order of name."""
+        """Every file but litter, in order of name."""
 
     @cached_property
-    def midi(self) -> list[Path]:
-        return [file for file in self.files if is_midi(file.name)]
+    def twins(self) -> dict[Path, Path]:
+        """The audio files that have been transcribed already, each with its MIDI file."""
+        return twins_among(self.files)
+
+    @cached_property
+    def recordings(self) -> list[Path]:
+        """The MIDI files, and the audio that has none."""
+        return [file for file in self.files if is_recording(file.name) and file not in self.twins]
 
     def find(self, folder: Path, names: Collection[str]) -> dict[str, Path]:
         """For each name in a table in `folder`, the file that it means, or else the path as typed."""
@@ -82,7 +88,7 @@ class _Folder(Tree):
 
     @cached_property
     def files(self) -> list[Path]:
-        found = walk(self.root, _is_wanted, limits=self._limits)
+        found = walk(self.root, bool, limits=self._limits)
         self.faults += [(source.path, source.error) for source in found if source.error]
         return [source.path for source in found if not source.error]
 
@@ -103,7 +109,7 @@ class _Zip(Tree):
 
     @cached_property
     def files(self) -> list[Path]:
-        return [path for path in self._members if _is_wanted(path.name)]
+        return list(self._members)
 
     def existing(self, path: Path) -> Path | None:
         if path in self._members:
@@ -113,7 +119,7 @@ class _Zip(Tree):
 
     def find(self, folder: Path, names: Collection[str]) -> dict[str, Path]:
         # The table may give paths as they were on its maker's disk.
-        files = {self.where(path): path for path in self.midi}
+        files = {self.where(path): path for path in self.recordings}
         foreign = find_files(filter(is_absolute, names), list(files))
         paths = {}
         for name in names:
@@ -141,8 +147,9 @@ class _Zip(Tree):
         return Source(path, error=InputError(why, "no-file"))
 
 
-def _is_wanted(name: str) -> bool:
-    return is_midi(name) or is_table(name) or name.lower().endswith("metadata.json")
+def twins_among(files: Iterable[Path]) -> dict[Path, Path]:
+    found = transcribed_already([file.as_posix() for file in files])
+    return {Path(audio): Path(midi) for audio, midi in found.items()}
 
 
 def _key(name: str) -> str:

@@ -3,17 +3,19 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
+from pathlib import Path
 
 from pianoprint.attribution.answer import ModelVersion
+from pianoprint.attribution.inputs import read_as_midi
 from pianoprint.attribution.result import Result
-from pianoprint.corpus import read_corpus
 from pianoprint.corpus.entry import Entry
+from pianoprint.corpus.layouts import survey
 from pianoprint.corpus.splits import choose_split
 from pianoprint.errors import InputError
 from pianoprint.evaluation.figures import Evaluation, Failure
 from pianoprint.evaluation.learned import Learned
 from pianoprint.evaluation.scoring import Outcome, summarise
-from pianoprint.io.files import Source, read_sources
+from pianoprint.io.files import Source
 from pianoprint.library.collection import Collection
 from pianoprint.limits import Limits
 from pianoprint.performance.recording import read_recording
@@ -35,7 +37,8 @@ def evaluate(
     `progress` wraps the work, as tqdm does.
     """
     settings = settings or read_settings()
-    entries, splits = choose_split(read_corpus(corpus, limits=settings), split)
+    found = survey(Path(corpus), limits=settings)
+    entries, splits = choose_split(found.checked(), split)
     learned = Learned.of(model, Registry(settings.home))
     known = list(_recognised(entries, learned, settings))
     left_out = [entry.sources()[0].name for entry in compress(entries, known)]
@@ -46,12 +49,15 @@ def evaluate(
     for entry, result in zip(entries, progress(collection), strict=True):
         if result.attribution is None:
             failures.append(Failure(file=result.file, error=str(result.error)))
+        elif not result.attribution.ranking:
+            failures.append(Failure(file=result.file, error=" ".join(result.attribution.reasons)))
         else:
             outcomes.append(Outcome.of(result.attribution, performer=entry.performer, context=entry.context))
     evaluation = summarise(outcomes, performers=collection.model.performers, candidates=collection.candidates)
     evaluation.model = ModelVersion(name=collection.model.name, version=collection.model.version)
     evaluation.corpus, evaluation.splits, evaluation.failures = os.fspath(corpus), splits, failures
-    evaluation.left_out, evaluation.left_out_files, evaluation.caveats = len(left_out), left_out, learned.gaps
+    evaluation.left_out, evaluation.left_out_files = len(left_out), left_out
+    evaluation.caveats = [*learned.gaps, *found.notes]
     return evaluation
 
 
@@ -68,7 +74,7 @@ def _recognised(entries: Sequence[Entry], learned: Learned, limits: Limits) -> I
             return False
         return learned.holds(notes)
 
-    files = read_sources((source for entry in entries for source in entry.sources()), limits=limits)
+    files = read_as_midi((source for entry in entries for source in entry.sources()), limits=limits)
     for entry in entries:
         own = [next(files) for _ in entry.sources()]
         yield any(holds(*file) for file in own)

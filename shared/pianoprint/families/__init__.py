@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from pianoprint.corpus.report import ImportReport, Unreadable
+from pianoprint.io.files import Source
 from pianoprint.models.family import Family
 
 Progress = Callable[[int, int], object]
@@ -23,6 +24,8 @@ class ModelFamily:
     try_out: Callable[[Any], None]  # refuses a model that cannot do its job
     # Where it picks its own files out of any corpus, this refuses one that has none.
     require: Callable[..., None] | None = None
+    # The performances that it would read, and sentences on the files that it passes over.
+    used: Callable[..., tuple[list[Source], list[str]]] | None = None
 
 
 def family_named(name: Family) -> ModelFamily:

@@ -8,12 +8,13 @@ import numpy as np
 from pianoprint.continuo.answering import take_of
 from pianoprint.continuo.corpus_listing import Listed, Listing
 from pianoprint.continuo.model import PlayerModel
-from pianoprint.continuo.storing import holds_takes, pack_takes, report_on_takes, require_takes
+from pianoprint.continuo.scores import read_score
+from pianoprint.continuo.storing import holds_takes, pack_takes, report_on_takes, require_takes, takes_used
 from pianoprint.continuo.take import BassLine, Take
 from pianoprint.errors import InputError
 from pianoprint.families import ModelFamily
 from pianoprint.families.trials import check_names, probe_recording
-from pianoprint.io.files import is_folder_or_zip
+from pianoprint.io.files import is_audio_name, is_folder_or_zip
 from pianoprint.limits import Limits
 from pianoprint.models.folder import ModelFolder, damaged
 
@@ -48,10 +49,14 @@ def _follows_score(take: Listed, limits: Limits) -> bool:
     if take.score is None:
         return True  # an alignment, which holds its own
     try:
-        take_of(take.score.read(limits, "chart"), take.source.read(limits), limits=limits)
+        score = take.score.read(limits, "chart")
+        if is_audio_name(take.source.name):  # too dear to transcribe for a guess
+            read_score(score, source=take.score.name, limits=limits)
+        else:
+            take_of(score, take.source.read(limits), limits=limits)
     except (InputError, OSError):
         return False
     return True
 
 
-FAMILY = ModelFamily(_recognises, pack_takes, report_on_takes, _load, _try_out, require_takes)
+FAMILY = ModelFamily(_recognises, pack_takes, report_on_takes, _load, _try_out, require_takes, takes_used)

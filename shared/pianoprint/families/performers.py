@@ -12,16 +12,16 @@ from pianoprint.corpus.report import ImportReport, Unreadable
 from pianoprint.errors import InputError
 from pianoprint.families import ModelFamily, Progress
 from pianoprint.families.trials import check_names, probe_recording
-from pianoprint.io.files import is_folder_or_zip, is_midi, is_table, walk
+from pianoprint.io.files import Source, is_folder_or_zip, is_recording, is_table, walk
 from pianoprint.limits import Limits
 from pianoprint.models.folder import damaged
 
 
 def _recognises(path: Path, *, limits: Limits) -> bool:
     if not is_folder_or_zip(path):
-        return is_midi(path.name) or is_table(path.name)
+        return is_recording(path.name) or is_table(path.name)
     with suppress(InputError, OSError):  # the import says what is wrong
-        return any(not source.error for source in walk(path, is_midi, limits=limits))
+        return any(not source.error for source in walk(path, is_recording, limits=limits))
     return False
 
 
@@ -29,6 +29,13 @@ def _pack(path: Path, target: Path, *, limits: Limits) -> list[Unreadable]:
     from pianoprint.corpus.packing import pack_corpus
 
     return pack_corpus(path, target, limits=limits)
+
+
+def _used(path: Path, *, limits: Limits) -> tuple[list[Source], list[str]]:
+    from pianoprint.corpus.layouts import survey
+
+    found = survey(path, limits=limits)
+    return [source for entry in found.entries for source in entry.sources()], found.notes
 
 
 def _report(path: Path, *, limits: Limits, progress: Progress) -> ImportReport:
@@ -55,4 +62,4 @@ def _try_out(model: PerformerModel) -> None:
     _ = model.companions
 
 
-FAMILY = ModelFamily(_recognises, _pack, _report, PerformerModel, _try_out)
+FAMILY = ModelFamily(_recognises, _pack, _report, PerformerModel, _try_out, used=_used)

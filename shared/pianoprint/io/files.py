@@ -15,6 +15,7 @@ from pianoprint.io.zips import member_name, member_parts, open_member, open_zip
 from pianoprint.limits import Limits
 
 Wanted = Callable[[str], bool]  # is given a file's name, without its folders
+Check = Callable[[Path], object]  # raises an InputError to refuse
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
 AUDIO_SUFFIXES = (
@@ -100,15 +101,6 @@ def is_folder_or_zip(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() == ".zip"
 
 
-def find_midi(paths: Iterable[str | os.PathLike[str]], *, limits: Limits) -> Iterator[Source]:
-    """The paths in the order given, with each folder and zip replaced by its MIDI files."""
-    none = f"this holds no MIDI files. Their names must end in {', '.join(MIDI_SUFFIXES)}."
-    for path in map(Path, paths):
-        yield from sources_at(path, is_midi, limits=limits) or [
-            Source(path, error=InputError(none, "no-midi"))
-        ]
-
-
 def find_recordings(
     paths: Iterable[str | os.PathLike[str]], *, limits: Limits
 ) -> tuple[list[Source], list[Source]]:
@@ -156,14 +148,22 @@ def sources_at(path: Path, wanted: Wanted, *, limits: Limits) -> list[Source]:
         return [Source(path, error=as_input_error(error))]
 
 
-def walk(root: Path, wanted: Wanted, *, limits: Limits, confined: bool = False) -> list[Source]:
+def walk(
+    root: Path,
+    wanted: Wanted,
+    *,
+    limits: Limits,
+    confined: bool = False,
+    check_folder: Check = lambda folder: None,
+) -> list[Source]:
     """The wanted files of a folder or zip, at any depth, in order of name and without litter.
 
     Links are followed, and a folder that cannot be listed is a source with an error. A zip that cannot be
-    opened raises, and so with `confined` does one that holds a path which leads out of it.
+    opened raises, and so with `confined` does one that holds a path which leads out of it. A folder whose
+    real path `check_folder` refuses is not listed, and has that error.
     """
     if root.is_dir():
-        return list(_files_under(root, wanted, frozenset()))
+        return list(_files_under(root, wanted, frozenset(), check_folder))
     with open_zip(root, limits=limits) as archive:
         members = archive.infolist()
     if confined:
@@ -181,19 +181,20 @@ def wanted_members(members: Iterable[ZipInfo], wanted: Wanted) -> list[ZipInfo]:
     ]
 
 
-def _files_under(folder: Path, wanted: Wanted, above: frozenset[Path]) -> Iterator[Source]:
+def _files_under(folder: Path, wanted: Wanted, above: frozenset[Path], check: Check) -> Iterator[Source]:
     real = folder.resolve()
     if real in above:
         return
     try:
+        check(real)
         with os.scandir(folder) as listing:
             children = sorted((c.name, c.is_dir()) for c in listing if not is_litter(c.name))
-    except OSError as error:
+    except (InputError, OSError) as error:
         yield Source(folder, error=as_input_error(error))
         return
     for name, is_folder in children:
         if is_folder:
-            yield from _files_under(folder / name, wanted, above | {real})
+            yield from _files_under(folder / name, wanted, above | {real}, check)
         elif wanted(name):
             yield Source(folder / name)
 

@@ -69,6 +69,11 @@ def find_files(names: Iterable[str], files: Sequence[str]) -> dict[str, Found]:
     return found
 
 
+def recording_key(file: str) -> Parts:
+    """The same for one recording in any format: "wav/Tape 1/01.wav" and "midi/Tape 1/01.mid"."""
+    return _key(_parts(file))
+
+
 def transcribed_already(files: Sequence[str]) -> dict[str, str]:
     """For each audio file that has a MIDI file of its name, beside it or in `midi/`, that file.
 
@@ -77,8 +82,8 @@ def transcribed_already(files: Sequence[str]) -> dict[str, str]:
     """
     if not (audio := list(filter(is_audio_name, files))):
         return {}
-    midi = {_key(_parts(file)): file for file in reversed(files) if is_midi(file)}
-    return {file: midi[key] for file in audio if (key := _key(_parts(file))) in midi}
+    midi = {recording_key(file): file for file in reversed(files) if is_midi(file)}
+    return {file: midi[key] for file in audio if (key := recording_key(file)) in midi}
 
 
 def in_another_folder(name: str, file: str) -> bool:

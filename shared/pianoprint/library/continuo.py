@@ -1,7 +1,8 @@
 """Align a continuo take to its score, or name its player."""
 
+from pianoprint.attribution.inputs import File
 from pianoprint.continuo.answer import Alignment, PlayerAttribution
-from pianoprint.continuo.answering import File, alignment_of, attribute_take, take_of
+from pianoprint.continuo.answering import alignment_of, attribute_take, take_of
 from pianoprint.continuo.griffs import WINDOW
 from pianoprint.continuo.model import PlayerModel
 from pianoprint.settings import read_settings
@@ -9,7 +10,7 @@ from pianoprint.store.registry import Registry
 
 
 def align_continuo(score: File, performance: File, *, window: float = WINDOW) -> Alignment:
-    """Assign every note of a take, as MIDI or a .match file, to a note of the score's bass."""
+    """Assign every note of a take, as MIDI, audio or a .match file, to a note of the score's bass."""
     return alignment_of(take_of(score, performance, limits=read_settings()), window=window)
 
 

@@ -1,19 +1,15 @@
-"""Attribute or explain one MIDI file."""
+"""Attribute or explain one recording, as MIDI or audio."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from pianoprint.attribution.answer import Attribution
 from pianoprint.attribution.attribute import attribute_recording
+from pianoprint.attribution.inputs import File, midi_of
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.explanation.answer import Explanation
-from pianoprint.io.files import Source
 from pianoprint.performance.recording import Recording, read_recording
 from pianoprint.settings import read_settings
 from pianoprint.store.registry import registry_at
-
-File = bytes | str | os.PathLike[str]
 
 
 def attribute(
@@ -25,7 +21,7 @@ def attribute(
     start: float | None = None,
     end: float | None = None,
 ) -> Attribution:
-    """Name the performer of a MIDI file, given as its bytes or its path. `start` and `end` are seconds."""
+    """Name the performer of MIDI or audio, given as its bytes or its path. `start` and `end` are seconds."""
     return attribute_recording(*_open(midi, start, end, model), candidates=candidates, top=top)
 
 
@@ -39,7 +35,7 @@ def explain(
     start: float | None = None,
     end: float | None = None,
 ) -> Explanation:
-    """Say what in a MIDI file speaks for and against a performer: by default, the first of the ranking."""
+    """Say what in a recording speaks for and against a performer: by default, the first of the ranking."""
     from pianoprint.explanation.explain import explain_recording  # late: `attribute` starts without it
 
     recording, loaded = _open(midi, start, end, model)
@@ -48,5 +44,5 @@ def explain(
 
 def _open(midi: File, start: float | None, end: float | None, model: str) -> tuple[Recording, PerformerModel]:
     settings = read_settings()
-    data = midi if isinstance(midi, bytes) else Source(Path(midi)).read(settings)
-    return read_recording(data, start=start, end=end, limits=settings), registry_at(settings.home).load(model)
+    loaded = registry_at(settings.home).load(model)  # first, so that a slip in its name costs no transcribing
+    return read_recording(midi_of(midi, settings), start=start, end=end, limits=settings), loaded

@@ -1,28 +1,28 @@
-"""Names the files that people send in place of MIDI, so that a refusal can say what to do."""
+"""Names the files that people send in place of a recording, so that a refusal can say what to do."""
 
 import re
 
 from pianoprint.errors import InputError
 
-_TRANSCRIBE = ("audio", "Transcribe it to MIDI first.")
-_UNPACK = ("archive", "Unpack it and use the MIDI files inside.")
+_AUDIO = ("audio", "Only a performance may be audio: here, use a MIDI file.")
+_UNPACK = ("archive", "Unpack it and use the recordings inside.")
 _EXPORT = ("not-midi", "Export it as a Standard MIDI File from the program that made it.")
-_FIND = ("not-midi", "Use a MIDI file (.mid) of the performance.")
-_DOWNLOAD = ("not-midi", "If it was downloaded, the download failed: fetch the MIDI file again.")
+_FIND = ("not-midi", "Use MIDI or audio of the performance.")
+_DOWNLOAD = ("not-midi", "If it was downloaded, the download failed: fetch the recording again.")
 _TEXT = rb"(?:\xef\xbb\xbf)?\s*"
 
 # The first match wins, so a particular kind stands above the general one that holds it.
 _KINDS = (
-    (rb"(?:RIFF|RIFX|RF64)....WAVE", "WAV audio", _TRANSCRIBE),
-    (rb"FORM....AIF[FC]", "AIFF audio", _TRANSCRIBE),
-    (rb"fLaC", "FLAC audio", _TRANSCRIBE),
-    (rb"OggS", "Ogg audio", _TRANSCRIBE),
-    (rb"caff", "Core Audio Format audio", _TRANSCRIBE),
-    (rb"\x30\x26\xb2\x75", "Windows Media audio", _TRANSCRIBE),
-    (rb"....ftyp", "MP4 or M4A audio or video", _TRANSCRIBE),
-    (rb"\x1a\x45\xdf\xa3|RIFF....AVI ", "WebM, Matroska or AVI video", _TRANSCRIBE),
-    (rb"\xff[\xf0\xf1\xf8\xf9]", "AAC audio", _TRANSCRIBE),
-    (rb"ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]", "MP3 audio", _TRANSCRIBE),
+    (rb"(?:RIFF|RIFX|RF64)....WAVE", "WAV audio", _AUDIO),
+    (rb"FORM....AIF[FC]", "AIFF audio", _AUDIO),
+    (rb"fLaC", "FLAC audio", _AUDIO),
+    (rb"OggS", "Ogg audio", _AUDIO),
+    (rb"caff", "Core Audio Format audio", _AUDIO),
+    (rb"\x30\x26\xb2\x75", "Windows Media audio", _AUDIO),
+    (rb"....ftyp", "MP4 or M4A audio or video", _AUDIO),
+    (rb"\x1a\x45\xdf\xa3|RIFF....AVI ", "WebM, Matroska or AVI video", _AUDIO),
+    (rb"\xff[\xf0\xf1\xf8\xf9]", "AAC audio", _AUDIO),
+    (rb"ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]", "MP3 audio", _AUDIO),
     (rb"PK\x03\x04.*?(?:recordare\.musicxml|META-INF/container)", "a compressed MusicXML score", _EXPORT),
     (rb"PK(?:\x03\x04|\x05\x06)", "a zip archive", _UNPACK),
     (rb"\x1f\x8b", "a gzip archive", _UNPACK),
@@ -48,4 +48,4 @@ def refuse_foreign(data: bytes) -> None:
     """Raise if the file begins like a known kind that is not MIDI."""
     for signature, kind, (cause, advice) in _KINDS:
         if re.match(signature, data[:_HEAD_BYTES], re.DOTALL):
-            raise InputError(f"This is {kind}, not MIDI. {advice}", cause)
+            raise InputError(f"This is {kind}, not MIDI{' or audio' * (cause != 'audio')}. {advice}", cause)

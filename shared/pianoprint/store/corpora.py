@@ -1,4 +1,4 @@
-"""Uploaded corpora. Each stays the zip that it came as, and a name or a running job points at it."""
+"""Uploaded corpora. Each stays the zip that it came as, less its sound. A name or a job points at it."""
 
 import builtins
 import hashlib
@@ -11,20 +11,23 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from pianoprint.attribution.inputs import Transcribe
 from pianoprint.corpus.report import ImportReport, Unreadable
 from pianoprint.errors import ConflictError, InputError, NotFoundError
 from pianoprint.families import Progress, family_named
 from pianoprint.families.detection import family_at, report_on
 from pianoprint.io import disk
+from pianoprint.io.files import Source
 from pianoprint.io.stored_names import check_name, is_name
 from pianoprint.io.zips import open_zip
 from pianoprint.limits import Limits
 from pianoprint.models.family import Family, check_corpus_family
-from pianoprint.settings import Settings
+from pianoprint.settings import Settings, read_settings
+from pianoprint.store.corpus_audio import audio_members, transcribed_in, without_audio
 from pianoprint.store.deletions import note_deletion
 from pianoprint.store.quota import check_room
 
@@ -57,6 +60,12 @@ class _Record(_Pointer):
     corpus: Corpus
 
 
+class _Drafted(NamedTuple):
+    family: Family | None
+    left_out: Sequence[Unreadable] = ()
+    notes: Sequence[str] = ()  # on files that are not in the draft
+
+
 class Corpora:
     """Where `limits` are the settings, their quota holds for each new corpus and each new job on one."""
 
@@ -72,19 +81,27 @@ class Corpora:
         replace: bool = False,
         family: Family | None = None,
         progress: Progress = lambda done, total: None,
+        transcribe: Transcribe | None = None,
     ) -> Corpus:
         """Keep a copy of the zip under the name. If that fails, the name means what it meant before.
 
         A name that other content has is refused without `replace`. Unless `family` is given, the content
-        tells it.
+        tells it. Audio is transcribed on this thread, unless `transcribe` does it.
         """
 
-        def copy(draft: Path) -> Sequence[Unreadable]:
+        def copy(draft: Path) -> _Drafted:
             with zip.open("rb") if isinstance(zip, Path) else nullcontext(zip) as file:
                 disk.write_synced(draft, file)
-            return ()
+            if not audio_members(draft, limits=self._limits):
+                return _Drafted(family)
+            sent = draft.rename(draft.with_name("sent.zip"))
+            found = family or family_at(sent, limits=self._limits)
+            used, _ = self._used(found, sent)
+            failed = without_audio(sent, draft, used, limits=self._limits, transcribe=transcribe)
+            _sync(draft)
+            return _Drafted(found, failed)
 
-        return self._keep(name, copy, family, progress, replace=replace)
+        return self._keep(name, copy, progress, replace=replace)
 
     def add(
         self,
@@ -100,13 +117,12 @@ class Corpora:
             return self.put(name, path, replace=replace, family=family, progress=progress)
         found = family or family_at(path, limits=self._limits)
 
-        def pack(draft: Path) -> Sequence[Unreadable]:
+        def pack(draft: Path) -> _Drafted:
             left_out = family_named(found).pack(path, draft, limits=self._limits)
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
-            return left_out
+            _sync(draft)
+            return _Drafted(found, left_out, self._used(found, path)[1])
 
-        return self._keep(name, pack, found, progress, replace=replace)
+        return self._keep(name, pack, progress, replace=replace)
 
     def list(self) -> builtins.list[CorpusSummary]:
         summaries = []
@@ -170,21 +186,24 @@ class Corpora:
     def _keep(
         self,
         name: str,
-        write: Callable[[Path], Sequence[Unreadable]],
-        family: Family | None,
+        write: Callable[[Path], _Drafted],
         progress: Progress,
         *,
         replace: bool,
     ) -> Corpus:
         check_name(name, "corpus")
         with disk.saving("the corpus"), disk.scratch(self._root) as scratch:
-            left_out = write(draft := scratch / f"{uuid.uuid4().hex}.zip")
+            family, left_out, notes = write(draft := scratch / f"{uuid.uuid4().hex}.zip")
             if not replace and (same := self._already_kept(name, draft, family)):
                 return same
             self._check_room(name, draft)
             report = report_on(draft, family, limits=self._limits, progress=progress)
-            report.unreadable += left_out
-            report.listed += len(left_out)
+            # Audio that could not be transcribed is an empty file in the draft, and has its real cause here.
+            explained = {fault.file for fault in left_out}
+            unreadable = [*(fault for fault in report.unreadable if fault.file not in explained), *left_out]
+            report.listed += len(unreadable) - len(report.unreadable)
+            report.unreadable = unreadable
+            report.warnings += [note for note in notes if note not in report.warnings]
             if not (report.recordings or report.charts):
                 raise InputError(
                     " ".join(["Nothing in this corpus can be used.", *report.lines(3)]), "empty-corpus"
@@ -201,6 +220,10 @@ class Corpora:
                 finally:
                     self._sweep()
         return corpus
+
+    def _used(self, family: Family, path: Path) -> tuple[builtins.list[Source], builtins.list[str]]:
+        used = family_named(family).used
+        return used(path, limits=self._limits) if used else ([], [])
 
     def _already_kept(self, name: str, draft: Path, family: Family | None) -> Corpus | None:
         """The corpus of this name, if it has the draft's files. Any other of this name is a conflict."""
@@ -261,5 +284,18 @@ class Corpora:
             return  # a record that cannot be read may point at any of them
         for path in self._root.glob("zips/*.zip"):
             if path.name not in wanted:
+                self._forget_audio(path)
                 path.unlink()
                 note_deletion(self._root.parent)
+
+    def _forget_audio(self, zip: Path) -> None:
+        if sha256s := transcribed_in(zip, limits=self._limits):
+            from pianoprint.audio.store import forget
+
+            settings = self._limits if isinstance(self._limits, Settings) else read_settings()
+            forget(settings.model_copy(update={"home": self._root.parent}), sha256s)
+
+
+def _sync(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())

@@ -47,9 +47,8 @@ log = logging.getLogger(__name__)
 
 def train(run: Run, options: ContinuoOptions) -> tuple[Manifest, dict[str, bytes]]:
     run.report(0.0, stage := "Aligning the takes")
-    corpus = read_takes(
-        run.corpus, limits=run.settings, progress=lambda done, total: run.report(0.6 * done / total, stage)
-    )
+    with run.reading(0.6, stage) as progress:
+        corpus = read_takes(run.corpus, limits=run.settings, progress=progress)
     held = holdings(corpus.takes)
     few = [f"{one.name} is left out: a player needs two takes." for one in held if not one.usable]
     for problem in (*corpus.problems, *corpus.warnings, *few):

@@ -46,13 +46,10 @@ class Dataset:
         only: Sequence[str] = (),
     ) -> Self:
         """With `only`, everyone else's recordings are left out."""
-
-        def progress(done: int, total: int) -> None:
-            run.report(0.1 * done / total, "Reading the corpus")
-
-        corpus = import_corpus(
-            run.corpus, limits=run.settings, fewest_recordings=fewest_recordings, progress=progress
-        )
+        with run.reading(0.1, "Reading the corpus") as progress:
+            corpus = import_corpus(
+                run.corpus, limits=run.settings, fewest_recordings=fewest_recordings, progress=progress
+            )
         for line in corpus.report.lines():
             log.info("%s", line)
         recordings = _by(only, corpus.recordings)

@@ -1,11 +1,14 @@
 """What a recipe is given, and what it gives back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from pianoprint.attribution.inputs import watching
 from pianoprint.attribution.model import PerformerModel
+from pianoprint.corpus.report import printable
 from pianoprint.errors import InputError
 from pianoprint.settings import Settings
 from pianoprint.store.registry import Registry
@@ -34,6 +37,22 @@ class Run:
                 "bad-base",
             )
         return base
+
+    @contextmanager
+    def reading(self, last: float, stage: str) -> Iterator[Callable[[int, int], None]]:
+        """Gives what counts a corpus's files, up to `last`. Audio reports as it is transcribed."""
+        reached, step = 0.0, 0.0
+
+        def count(done: int, total: int) -> None:
+            nonlocal reached, step
+            reached, step = last * done / total, last / total
+            self.report(reached, stage)
+
+        def transcribing(name: str, done: float, total: float) -> None:
+            self.report(reached + step * done / max(total, 1), f"Transcribing {printable(name)}")
+
+        with watching(transcribing):
+            yield count
 
     def counted(self, items: Sequence[Item], first: float, last: float, stage: str) -> Iterator[Item]:
         """The items, while the progress runs from `first` to `last`."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -38,7 +38,7 @@ class TrainingRequest(BaseModel):
         default=None, description=f"One of /v1/recipes. The default is {DEFAULT_RECIPE}."
     )
     options: dict[str, JsonValue] | None = Field(default=None, description="The recipe's options.")
-    queue: Queue | None = Field(
+    queue: Literal["cpu", "gpu"] | None = Field(
         default=None,
         description="The default is gpu if the recipe uses torch and a GPU worker runs, else cpu.",
     )
