@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -15,11 +16,12 @@ from alembic.script import ScriptDirectory
 from pianoprint.archive.counts import count_jobs
 from pianoprint.archive.database import schema
 from pianoprint.archive.database.connection import MIGRATIONS, Database
-from pianoprint.archive.jobs import dispatch, workers
+from pianoprint.archive.jobs import dispatch, subjobs, workers
 from pianoprint.archive.jobs.leases import Leases
 from pianoprint.archive.jobs.records import Records, new_id
 from pianoprint.errors import InputError, NotFoundError
 from pianoprint.settings import Settings
+from pianoprint_workers.queue.maintenance import Maintenance
 from pianoprint_workers.queue.runner_output import extend
 
 
@@ -190,3 +192,28 @@ def test_long_curve_stays_short_and_spans_the_whole_job():
     steps = [value for _, value in curve]
     assert (len(steps), steps[0], steps[-1]) == (200, 1, 2000)
     assert max(after - before for before, after in pairwise(steps)) < 30
+
+
+def test_a_machine_that_wakes_does_not_count_its_other_workers_as_crashed(
+    database, settings, records, leases, doomed, monkeypatch
+):
+    def maintenance():
+        return Maintenance(None, database, settings, leases, SimpleNamespace(job=None))
+
+    slept, job, clock = maintenance(), add(records), time.time
+    doomed.claim(job)
+    monkeypatch.setattr(time, "time", lambda: clock() + 3600)
+    slept._sweep()
+    assert records.get(job).state == "running"
+    maintenance()._sweep()
+    assert records.get(job).state == "queued"
+
+
+def test_a_job_borrows_only_idle_workers_of_its_own_queue(database, records):
+    for name, queue in [("a", "cpu"), ("b", "cpu"), ("c", "transcription"), ("d", "transcription")]:
+        workers.register(database, name, [queue], 60, True)
+    Leases(database, Settings(), "c").claim(parent := add(records, "transcription"))
+    subjobs.add(database, parent, "batch", 10)
+    sent = []
+    dispatch.relay(database, lambda *message: sent.append(message[1:]), idle=[], shared=True, patience=0)
+    assert sent == [("batch", "transcription")]

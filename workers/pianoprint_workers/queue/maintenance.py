@@ -33,6 +33,7 @@ class Maintenance:
         self.routes: Sequence[str] = ()
         self.registered = self._records_lost = -float("inf")
         self._reaches_broker = True
+        self._clock_gap = _clock_gap()
 
     def run(self, stopping: threading.Event, watchdog: Watchdog) -> None:
         """Return once `stopping` is set and the job in hand has been handed back."""
@@ -71,7 +72,10 @@ class Maintenance:
             self.registered = time.monotonic()
 
     def _sweep(self) -> None:
-        # An outage lets every lease lapse, so the holders get time to renew theirs.
+        # An outage lets every lease lapse, and so does this machine's sleep. The holders get time to renew.
+        before, self._clock_gap = self._clock_gap, _clock_gap()
+        if self._clock_gap - before > 1:
+            self._records_lost = time.monotonic()
         if time.monotonic() - self._records_lost > self._settings.job_lease_seconds:
             self._leases.sweep(sparing=self._slot.job)
 
@@ -91,3 +95,8 @@ class Maintenance:
         except ConnectionError:
             self._reaches_broker = False
             raise
+
+
+def _clock_gap() -> float:
+    """It grows while the machine sleeps, since the monotonic clock then stands still."""
+    return time.time() - time.monotonic()
