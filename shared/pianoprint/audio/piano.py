@@ -1,210 +1,102 @@
-"""What can be measured of a sound that tells a struck string from a voice, a bow, a reed or a crowd.
+"""Finding where the piano plays: a cheap survey before the transcriber runs, and a check of its notes after.
 
-Nothing here depends on the level or the tuning, or on anything above 4 kHz, which a worn tape has lost.
+The weights are made by `python -m pianoprint_workers.shipped.listening`.
 """
 
-from dataclasses import dataclass
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby
+from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
-from scipy import fft, ndimage, signal, sparse
+from scipy import ndimage, special
 
+from pianoprint.arrays import Floats, Ints
+from pianoprint.audio.formats import RATE
+from pianoprint.audio.piano_cues import STEP_SECONDS, cues_of, decimated, spectrum_of
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.origin import Sound, Stretch
 
-Singles = NDArray[np.float32]
-
-RATE = 11025  # a quarter of the rate at which audio arrives
-WINDOW, HOP = 1024, 256
-FRAMES_A_SECOND = RATE / HOP
-BIN_HERTZ = RATE / WINDOW
-BINS = 372  # up to 4 kHz
-STEP = 20  # frames: the cues are averaged over steps of this length, and each step is judged
-STEP_SECONDS = STEP / FRAMES_A_SECOND
-APART = WINDOW // HOP  # frames this far apart share no sample
-RANGE_DECIBELS = 60  # what lies further below the loudest partial nearby is ignored
-BANDS = (5, 26, 70, 160, 350)  # bins: 54, 280, 750, 1720 and 3770 Hz
-STIFFNESSES = (0.0, 0.3, 0.7, 1.2, 2.2)  # as multiples of a usual piano's
-COMB_PITCHES = np.arange(50, 80, 0.1)
-_HANN = signal.get_window("hann", WINDOW).astype(np.float32)
-_LOW_PASS = signal.firwin(41, 0.22).astype(np.float32)
+WEIGHTS = Path(__file__).parents[1] / "shipped" / "sounds.npz"
+KINDS: tuple[Sound, ...] = ("piano", "speech", "applause", "silence", "other")
+PIANO, SILENCE, OTHER = KINDS.index("piano"), KINDS.index("silence"), KINDS.index("other")
+_CONTEXTS = (2, 5, 15)  # steps: the short ones place a boundary, and the long one knows the instrument
+_LONGEST_PAUSE = 4  # seconds of silence that still belong to the playing
+# These three are natural logarithms of odds.
+_SUREST = 4.0  # no one step counts for more
+_CHANGE = 7.0  # the price of a boundary, so that a stretch lasts some seconds
+_DOUBT = 1.0  # music that is this much likelier to be something else is still transcribed
 
 
-@dataclass(frozen=True)
-class Spectrum:
-    """Each array has shape (frames, BINS). Frame i is centred on i / FRAMES_A_SECOND."""
-
-    amplitude: Singles  # the loudest partial within two seconds has 1
-    decibels: Singles
-    relief: Singles  # decibels above the neighbouring frequencies: the partials, whatever the tone controls
+def survey(samples: Floats) -> list[Stretch]:
+    """What is heard where in mono audio at `RATE`. The stretches cover it from end to end."""
+    scores = log_chances(in_context(cues_of(spectrum_of(decimated(samples)))), _weights())
+    scores[:, OTHER] -= _DOUBT
+    return _stretches(_with_pauses(_likeliest(scores, _CHANGE)), 0, len(samples) / RATE)
 
 
-def decimated(samples: Singles) -> Singles:
-    """From 44,100 samples a second to RATE."""
-    if not len(samples):
-        return samples
-    return np.asarray(signal.resample_poly(samples, 1, 4, window=_LOW_PASS), dtype=np.float32)
-
-
-def spectrum_of(samples: Singles) -> Spectrum:
-    """Of samples at RATE, padded to a whole number of steps."""
-    frames = max(1, -(-len(samples) // (HOP * STEP))) * STEP
-    padded = np.pad(samples, (WINDOW // 2, frames * HOP - len(samples) + WINDOW // 2))
-    amplitude = np.abs(fft.rfft(sliding_window_view(padded, WINDOW)[::HOP][:frames] * _HANN)[:, :BINS])
-    amplitude[:, :3] = 0  # an offset or a rumble must not set the level
-    loudest = ndimage.maximum_filter1d(amplitude.max(axis=1), round(4 * FRAMES_A_SECOND))
-    amplitude /= np.maximum(ndimage.uniform_filter1d(loudest, round(2 * FRAMES_A_SECOND)), 1e-6)[:, None]
-    decibels = 20 * np.log10(amplitude + np.float32(10 ** (-RANGE_DECIBELS / 20)))
-    return Spectrum(amplitude, decibels, decibels - ndimage.uniform_filter1d(decibels, 21, axis=1))
-
-
-def cues_of(spectrum: Spectrum) -> Singles:
-    """Shape (steps, cues)."""
-    parts = (_texture(spectrum), _envelopes(spectrum), _partials(spectrum), _stiffness(spectrum))
-    return np.concatenate(parts, axis=1, dtype=np.float32)
-
-
-def partial_hertz(pitch: NDArray[np.float64], number: NDArray[np.int64], stiffness: float) -> Singles:
-    """A piano's strings are stiff, so their partials lie sharp of the harmonics, the more so in the treble.
-
-    The curve is that of Rigaud, David and Daudet, "A parametric model of piano tuning" (2011).
-    """
-    inharmonicity = stiffness * np.exp(0.0926 * pitch - 13.64)
-    stretch = np.sqrt((1 + inharmonicity * number**2) / (1 + inharmonicity))
-    return np.asarray(440 * 2 ** ((pitch - 69) / 12) * number * stretch, dtype=np.float32)
-
-
-def _later(values: Singles, frames: int) -> Singles:
-    return values[np.clip(np.arange(len(values)) + frames, 0, len(values) - 1)]
-
-
-def _by_band(values: Singles) -> Singles:
-    return np.stack([values[:, low:high].mean(axis=1) for low, high in pairwise(BANDS)], axis=1)
-
-
-def _by_step(values: Singles) -> Singles:
-    return np.asarray(values.reshape(len(values) // STEP, STEP, -1).mean(axis=1))
-
-
-def _texture(spectrum: Spectrum) -> Singles:
-    """How far partials stand out in each band, and for how long they stay where they are."""
-    relief = spectrum.relief
-    power = _by_band(relief**2) + 1
-    lasting = [
-        _by_band(relief * _later(relief, lag)) / np.sqrt(power * _later(power, lag))
-        for lag in (APART, 2 * APART, 5 * APART)
-    ]
-    return _by_step(np.concatenate([np.sqrt(power), *lasting], axis=1))
-
-
-def _envelopes(spectrum: Spectrum) -> Singles:
-    """Each band's level, and how it moves: a piano jumps and sinks, talk swings, and hiss stays."""
-    level = 10 * np.log10(_by_band(spectrum.amplitude**2) + np.float32(10 ** (-RANGE_DECIBELS / 10)))
-    change = np.clip(_later(level, 2) - level, -15, 15)
-    moves = [np.maximum(change - 3, 0), np.maximum(-change - 3, 0), np.abs(change) ** 0.5, change < 0]
-    swing = level.reshape(-1, STEP, level.shape[1]).std(axis=1)
-    return np.concatenate([_by_step(np.concatenate([level, *moves], axis=1)), np.sqrt(swing)], axis=1)
-
-
-def _partials(spectrum: Spectrum) -> Singles:
-    """What the strong partials do next: how they grow or fade, and whether they keep their pitch."""
-    decibels, steps = spectrum.decibels, len(spectrum.decibels) // STEP
-    inner = decibels[:, 1:-1]
-    peaks = (inner > decibels[:, :-2]) & (inner >= decibels[:, 2:]) & (spectrum.relief[:, 1:-1] > 7)
-    peaks[:, :12] = False  # a bin there is wider than a semitone
-    frame, place = np.nonzero(peaks)
-    place = place + 1
-    weight = spectrum.amplitude[frame, place] ** 0.7
-    step = frame // STEP
-    total = np.bincount(step, weight, steps)
-
-    def level(lag: int, bins: NDArray[np.int64] = place) -> Singles:
-        return decibels[np.clip(frame + lag, 0, len(decibels) - 1), np.minimum(bins, BINS - 1)]
-
-    def exact_bin(lag: int) -> NDArray[np.float64]:
-        below, at, above = level(lag, place - 1), level(lag), level(lag, place + 1)
-        return np.asarray(
-            place + np.clip((above - below) / np.maximum(4 * at - 2 * (below + above), 1), -2, 2)
-        )
-
-    def shares(values: NDArray[np.floating], *edges: float) -> NDArray[np.float64]:
-        kinds = len(edges) + 1
-        sums = np.bincount(step * kinds + np.searchsorted(edges, values), weight, steps * kinds)
-        return np.asarray(sums.reshape(steps, kinds) / (total[:, None] + 0.5))
-
-    now, exact = level(0), exact_bin(0)
-    next_change = level(2) - now
-    cents = 1731 * np.abs(exact_bin(2) - exact) / exact
-    is_new = now - level(-APART) > 10
-    turn = 24 * np.pi * np.log2(exact)  # once round for each semitone
-    in_tune = np.hypot(*(np.bincount(step, weight * part(turn), steps) for part in (np.cos, np.sin)))
-    overtones = [level(0, np.rint(exact * number).astype(np.int64)) - now for number in (2, 3, 4)]
-    return np.column_stack(
-        [
-            np.log1p(total),
-            np.log1p(np.bincount(step, minlength=steps)),
-            in_tune / (total + 0.5),
-            shares(next_change, -8, -3, -1, -0.25, 0.25, 1, 3, 8),
-            shares(level(2 * APART) - now, -20, -10, -4, -1, 1, 4),
-            shares(now - level(-APART), -6, -2, 0, 2, 6, 15),
-            shares(np.where(is_new, level(APART + 1) - level(2), 99), -10, -4, -1, 1, 4, 98)[:, :-1],
-            shares(np.where(np.abs(next_change) < 4, cents, -1), 0, 0.5, 1.5, 4, 10, 25)[:, 1:],
-            shares(exact * BIN_HERTZ, 250, 500, 1000, 2000),
-            *(shares(overtone, -35, -22, -10) for overtone in overtones),
-        ]
-    ).astype(np.float32)
-
-
-@cache
-def _combs() -> sparse.csr_array:
-    """One row for each stiffness and pitch, which sums a spectrum at that string's partials."""
-    numbers = np.arange(1, 15)
-    rows = []
-    for stiffness in STIFFNESSES:
-        places = partial_hertz(COMB_PITCHES[:, None], numbers, stiffness) / BIN_HERTZ
-        heard = partial_hertz(COMB_PITCHES[:, None], numbers, 1) < 3700
-        teeth = np.maximum(1 - np.abs(places[..., None] - np.arange(BINS)), 0) * heard[..., None]
-        rows.append(teeth.sum(axis=1) / np.sqrt(heard.sum(axis=1, keepdims=True)))
-    return sparse.csr_array(np.concatenate(rows).astype(np.float32))
-
-
-def _stiffness(spectrum: Spectrum) -> Singles:
-    """Whether the best-fitting string is stiff. Voices, winds and bowed strings are exactly harmonic."""
-    relief = np.maximum(spectrum.relief[::2], 0)
-    fresh = np.minimum(relief, np.maximum(spectrum.decibels - _later(spectrum.decibels, -APART), 0)[::2])
-    columns = []
-    for partials in (relief, fresh):
-        fits = (_combs() @ partials.T).reshape(len(STIFFNESSES), len(COMB_PITCHES), -1).max(axis=1).T
-        gain = fits[:, 1:] - fits[:, :1]
-        best = fits.max(axis=1, keepdims=True)
-        columns += [best, gain, np.maximum(gain[:, 1:].max(axis=1, keepdims=True) - 2, 0)]
-    return _by_step(np.repeat(np.concatenate(columns, axis=1), 2, axis=0))
-
-
-def survey(samples: Singles) -> list[Stretch]:
-    """What is heard where in mono audio at 44,100 Hz. The stretches cover it from end to end."""
-    cues = ndimage.uniform_filter1d(cues_of(spectrum_of(decimated(samples))), 9, axis=0)
-    lasting, swing = cues[:, 8:11].max(axis=1), cues[:, 36:40].mean(axis=1)
-    kinds: list[Sound] = [
-        "piano" if tone > 0.35 else "speech" if moves > 1.8 else "silence"
-        for tone, moves in zip(lasting, swing, strict=True)
-    ]
-    stretches, start = [], 0.0
-    for kind, run in groupby(kinds):
-        end = min(start + len(list(run)) * STEP_SECONDS, len(samples) / 44100)
-        stretches.append(Stretch(start=start, end=end, kind=kind))
-        start = end
-    return stretches
-
-
-def confirm(samples: Singles, notes: Performance, stretches: list[Stretch]) -> list[Stretch]:
+def confirm(samples: Floats, notes: Performance, stretches: list[Stretch]) -> list[Stretch]:
     """Turn "piano" into "other" where the notes say so. All times count from the first sample."""
     return [
         stretch.model_copy(update={"kind": "other"})
         if stretch.kind == "piano" and not len(notes.between(stretch.start, stretch.end))
         else stretch
         for stretch in stretches
+    ]
+
+
+def in_context(cues: Floats) -> Floats:
+    """Each step's cues, averaged over several spans around it."""
+    return np.concatenate([ndimage.uniform_filter1d(cues, steps, axis=0) for steps in _CONTEXTS], axis=1)
+
+
+def log_chances(cues: Floats, weights: dict[str, Floats]) -> Floats:
+    """Shape (steps, KINDS), from cues in their context."""
+    hidden = (cues - weights["mean"]) / weights["spread"] @ weights["hidden"] + weights["hidden_bias"]
+    return np.asarray(
+        special.log_softmax(np.maximum(hidden, 0) @ weights["out"] + weights["out_bias"], axis=1)
+    )
+
+
+@cache
+def _weights() -> dict[str, Floats]:
+    with np.load(WEIGHTS, allow_pickle=False) as arrays:
+        return dict(arrays)
+
+
+def _likeliest(scores: Floats, change: float) -> Ints:
+    """The column for each row that gives the highest sum, when each change of column costs `change`."""
+    totals = np.maximum(scores - scores.max(axis=1, keepdims=True), -_SUREST)
+    for step in range(1, len(totals)):
+        totals[step] += np.maximum(totals[step - 1], totals[step - 1].max() - change)
+    path = totals.argmax(axis=1)
+    for step in reversed(range(len(totals) - 1)):
+        if totals[step, path[step + 1]] >= totals[step].max() - change:
+            path[step] = path[step + 1]
+    return np.asarray(path)
+
+
+def _runs(kinds: Ints) -> list[tuple[int, int, int]]:
+    """Each run's kind, its first step, and the step after its last."""
+    runs, first = [], 0
+    for kind, run in groupby(kinds.tolist()):
+        runs.append((kind, first, first := first + len(list(run))))
+    return runs
+
+
+def _with_pauses(kinds: Ints) -> Ints:
+    for kind, first, after in _runs(kinds)[1:-1]:
+        is_pause = kind == SILENCE and (after - first) * STEP_SECONDS <= _LONGEST_PAUSE
+        if is_pause and kinds[first - 1] == kinds[after] == PIANO:
+            kinds[first:after] = PIANO
+    return kinds
+
+
+def _stretches(kinds: Ints, start: float, end: float) -> list[Stretch]:
+    return [
+        Stretch(
+            start=start + first * STEP_SECONDS,
+            end=end if after == len(kinds) else start + after * STEP_SECONDS,
+            kind=KINDS[kind],
+        )
+        for kind, first, after in _runs(kinds)
     ]
