@@ -9,6 +9,7 @@ from pathlib import Path
 
 from examples import make_continuo
 from pianoprint.performance.writing import write_midi
+from tests import sounds
 from tests.synthetic import play
 
 EXAMPLES = Path(__file__).parent
@@ -70,6 +71,7 @@ def write_practice(folder: Path) -> None:
         "ids.csv": "name,uri\nPlayer 1,https://archive.example/people/1\n",
     }
     files = recordings() | continuo_takes() | {name: text.encode() for name, text in texts.items()}
+    files["tape.wav"] = sounds.encode(sounds.piano(12, player=1, take=9))
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)

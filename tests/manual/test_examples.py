@@ -21,7 +21,6 @@ NOT_RUN = {
     "docker ": "needs Docker",
     "kubectl ": "needs Kubernetes",
     "backup/": "`make check-deploy` runs it",
-    "transcriber/": "needs a download of 7 GB",
     "../shared": "measures for minutes, on the reference data",
     "--recipe charts": "trains a transformer, which takes too long here",
     "training.network WORK": "trains for hours without a GPU",

@@ -65,7 +65,7 @@ class AudioProgress:
             shown = plain(line)[1 - shutil.get_terminal_size().columns :] if done < total else ""
             sys.stderr.write(f"\r\x1b[K{shown}\r")
             sys.stderr.flush()
-        elif time.monotonic() - self._last >= LOG_SECONDS:
+        elif done < total and time.monotonic() - self._last >= LOG_SECONDS:
             self._last = time.monotonic()
             remark(line)
 

@@ -11,6 +11,7 @@ from pianoprint.errors import NotFoundError
 from pianoprint_services.cli import options
 from pianoprint_services.cli.jobs import conclude, open_records, say_jobs
 from pianoprint_services.cli.output import remark, say, say_json, say_table, start_csv
+from pianoprint_services.cli.worker import QUEUES
 
 model_name = click.option("--name", required=True, metavar="NAME", help="The name of the new model.")
 seed = click.option("--seed", type=int, help="Fixes the split and every random choice.  [default: 0]")
@@ -37,7 +38,7 @@ def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str,
 @seed
 @click.option(
     "--queue",
-    type=click.Choice(["cpu", "gpu"], case_sensitive=False),
+    type=QUEUES,
     help="Leave the work to a worker on this queue, and follow it.",
 )
 @detach

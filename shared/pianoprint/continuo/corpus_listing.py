@@ -13,6 +13,7 @@ from pianoprint.corpus.report import label, printable, twins_note
 from pianoprint.errors import InputError
 from pianoprint.io.files import (
     Source,
+    is_audio_name,
     is_midi,
     is_recording,
     is_table,
@@ -84,14 +85,15 @@ class Listing:
             return []
         used = {take.source.name for take in takes}
         others = [printable(s.name_in(self.root)) for s in self._contents[1] if s.name not in used]
-        return [*twins_note(list(self._twins)), *skipped_note(others, "no take, score or table")]
+        return [*twins_note(list(self.twins)), *skipped_note(others, "no take, score or table")]
 
     @cached_property
     def _contents(self) -> tuple[list[Source], list[Source]]:
         return sort_out(walk(self.root, bool, limits=self.limits), is_corpus_file)
 
     @cached_property
-    def _twins(self) -> dict[str, str]:
+    def twins(self) -> dict[str, str]:
+        """The audio that has been transcribed already, each with its MIDI file."""
         return transcribed_already([str(name) for name in self.files if not _in_scores(name)])
 
     @cached_property
@@ -110,7 +112,7 @@ class Listing:
         listed: dict[tuple[str, str, str], list[Listed]] = defaultdict(list)
         for name, source in self.files.items():
             aligned = name.suffix.lower() == MATCH
-            played = is_recording(name.name) and not _in_scores(name) and str(name) not in self._twins
+            played = is_recording(name.name) and not _in_scores(name) and str(name) not in self.twins
             if not (self.use_matches if aligned else played):
                 continue
             try:
@@ -199,13 +201,20 @@ class Listing:
         for column, cell in (("player", player), ("file", file), ("score", piece)):
             if not cell:
                 raise InputError(f"the {column} is missing. Fill it in, or delete the row.", "bad-table")
-        name, source = self._find(file, beside)
-        if not self.is_table and (twin := self._twins.get(str(name))):
-            name, source = PurePosixPath(twin), self.files[PurePosixPath(twin)]
+        name, source = self._prefer_midi(*self._find(file, beside))
         if piece.lower().endswith(tuple(SCORE_SUFFIXES)):
             score_name, score = self._find(piece, beside)
             return Listed(player, score_name.stem, str(name), source, score)
         return self._listed(player, piece, name, source, self._score_of(piece))
+
+    def _prefer_midi(self, name: PurePosixPath, source: Source) -> tuple[PurePosixPath, Source]:
+        if not is_audio_name(name.name):
+            return name, source
+        if self.is_table:  # its folder may be too large to list
+            midi = name.with_suffix(".mid")
+            return (midi, Source(self.root / midi)) if (self.root / midi).is_file() else (name, source)
+        midi = PurePosixPath(self.twins.get(str(name), name))
+        return midi, self.files[midi]
 
     def _find(self, cell: str, beside: PurePosixPath) -> tuple[PurePosixPath, Source]:
         """Only a CSV that the user names herself may point outside its folder."""

@@ -25,7 +25,7 @@ def holds_takes(path: Path, *, limits: Limits) -> bool:
     try:
         suffixes = {name.suffix.lower() for name in listing.files}
         if MATCH not in suffixes:
-            performances = sum(is_recording(name.name) for name in listing.files)
+            performances = sum(is_recording(name.name) for name in listing.files) - len(listing.twins)
             # As many scores as performances are sidecar files, and no piece is there to compare players on.
             if len(listing.scores) >= performances or not (listing.scores or any(map(is_table, suffixes))):
                 return False

@@ -12,7 +12,7 @@ from pianoprint.corpus.report import ImportReport, Unreadable
 from pianoprint.errors import InputError
 from pianoprint.families import ModelFamily, Progress
 from pianoprint.families.trials import check_names, probe_recording
-from pianoprint.io.files import Source, is_folder_or_zip, is_recording, is_table, walk
+from pianoprint.io.files import Source, is_audio_name, is_folder_or_zip, is_midi, is_recording, is_table, walk
 from pianoprint.limits import Limits
 from pianoprint.models.folder import damaged
 
@@ -21,7 +21,9 @@ def _recognises(path: Path, *, limits: Limits) -> bool:
     if not is_folder_or_zip(path):
         return is_recording(path.name) or is_table(path.name)
     with suppress(InputError, OSError):  # the import says what is wrong
-        return any(not source.error for source in walk(path, is_recording, limits=limits))
+        names = [source.name for source in walk(path, bool, limits=limits) if not source.error]
+        # Charts may come with a backing track each.
+        return any(map(is_midi, names)) or 2 * sum(map(is_audio_name, names)) > len(names)
     return False
 
 
