@@ -25,6 +25,7 @@ ABCJS_STYLE = "'sha256-BCpnf71gZdCsSCHDzyB1RsBbZ0qQdqseK6v+yJsgg30='"  # the one
 WEB_HEADERS = {
     "Content-Security-Policy": (
         f"default-src 'none'; script-src 'self'; style-src 'self' {ABCJS_STYLE}; img-src 'self'; "
+        "media-src 'self' blob:; "  # a listening copy, or the file that was dropped
         "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     # Checked on each use, so that a browser never mixes the modules of two releases.

@@ -63,15 +63,32 @@ export const request = (method, address, options) => admitted((shown) => attempt
 export const get = async (address, options) => (await request("GET", address, options)).json();
 export const post = async (address, options) => (await request("POST", address, options)).json();
 
-/** Send a file, and report the share that is sent, which fetch cannot do. */
-export function upload(method, address, file, { query, headers = {}, onProgress }) {
+/** Gives a function that runs calls in turn, since the server turns away too many uploads at once. */
+export function oneAtATime() {
+  let last = Promise.resolve();
+  return (call) => {
+    const made = last.then(call);
+    last = made.catch(() => {});
+    return made;
+  };
+}
+
+/** Send a file, and report the share that is sent, which fetch cannot do. The answer's `type` is "json" or "blob". */
+export function upload(method, address, file, { query, headers = {}, type = "json", onProgress, signal }) {
   const send = (shown) => (resolve, reject) => {
+    signal?.throwIfAborted();
     const call = new XMLHttpRequest();
     call.open(method, withQuery(address, query));
     for (const header of Object.entries({ ...headers, ...shown })) call.setRequestHeader(...header);
-    call.responseType = "json";
+    call.responseType = "blob";
     call.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
-    call.onload = () => (call.status < 300 ? resolve(call.response) : reject(refusal(call.response, call.status)));
+    call.onload = async () => {
+      const json = () => new Response(call.response).json().catch(() => null);
+      if (call.status >= 300) reject(refusal(await json(), call.status));
+      else resolve(type === "json" ? json() : call.response);
+    };
+    call.onabort = () => reject(signal?.reason ?? unreachable(file));
+    signal?.addEventListener("abort", () => call.abort());
     call.onerror = () => reject(unreachable(file));
     call.send(file);
   };

@@ -18,8 +18,10 @@ const NOT_A_NAME = " "; // no key has it, so a page that shows nobody cannot act
 const waiting = []; // calls that go on once someone has signed in
 let focused = null; // what had the focus before the sign-in form
 let shown = null; // a promise of the name on the page
+let keyed = false;
 
 function showCaller({ name, scopes, keys }) {
+  keyed = keys;
   const outcome = h("div");
   async function signOut() {
     await attempt("DELETE", "v1/session");
@@ -56,9 +58,12 @@ async function useKey(key) {
   await refresh();
 }
 
-function signIn() {
+export const hasKey = () => shown.then(() => keyed);
+export const whenSignedIn = () => new Promise((resume) => waiting.push(resume));
+
+export function signIn() {
   if (door.hidden) askForKey();
-  return new Promise((resume) => waiting.push(resume));
+  return whenSignedIn();
 }
 
 /** Show the page again. Someone without a key may turn to a section that needs none. */

@@ -6,7 +6,9 @@ export const count = (value, one, many = `${one}s`) => `${number(value)} ${value
 export const times = (value) => ({ 1: "once", 2: "twice" })[number(value, 1)] ?? `${number(value, 1)} times`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const moment = (iso) => new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
-export const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+const sixtieths = (value) => String(Math.floor(value % 60)).padStart(2, "0");
+export const clock = (seconds) =>
+  `${seconds < 3600 ? Math.floor(seconds / 60) : `${Math.floor(seconds / 3600)}:${sixtieths(seconds / 60)}`}:${sixtieths(seconds)}`;
 export const span = ({ start, end }) => `${clock(start)}–${clock(end)}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
 

@@ -1,6 +1,7 @@
 // Several files, each with its answer in brief.
 
-import { post } from "../api.js";
+import { oneAtATime, post } from "../api.js";
+import { notesOf } from "../audio/transcription.js";
 import { fill, h } from "../dom.js";
 import { download } from "../parts/download.js";
 import { button } from "../parts/fields.js";
@@ -20,23 +21,20 @@ export function fileList(files, query, { shown, show, clear, signal }) {
   });
   const save = button("Download all", () => download("attributions.json", answers), { class: "small", hidden: true });
 
-  // One at a time, since the server turns away too many uploads at once.
-  async function attributeAll() {
-    for (const [place, file] of files.entries()) {
-      try {
-        const answer = await post("v1/attributions", { query, body: file, signal });
-        answers.push({ file: file.name, ...answer });
-        fill(briefs[place], headline(answer), " ", answer.performer && badge(answer.confidence, LEVELS[answer.confidence].name));
-      } catch (error) {
-        if (signal.aborted) return;
-        answers.push({ file: file.name, error: error.message });
-        fill(briefs[place], badge("failed", "No answer"));
-      }
+  const inTurn = oneAtATime();
+  async function attribute(file, place) {
+    try {
+      const { midi } = await notesOf(file, (transcription) => fill(briefs[place], transcription.brief()), signal);
+      const answer = await inTurn(() => post("v1/attributions", { query, body: midi, signal }));
+      answers[place] = { file: file.name, ...answer };
+      fill(briefs[place], headline(answer), " ", answer.performer && badge(answer.confidence, LEVELS[answer.confidence].name));
+    } catch (error) {
+      answers[place] = { file: file.name, error: error.message };
+      fill(briefs[place], error.cancelled ? badge("cancelled", "Cancelled") : badge("failed", "No answer"));
     }
-    save.hidden = false;
   }
 
-  attributeAll();
+  Promise.all(files.map(attribute)).then(() => (save.hidden = false));
   return h(
     "section.stack.tight",
     { "aria-label": "Files" },

@@ -2,13 +2,15 @@
 
 import { link } from "../address.js";
 import { request } from "../api.js";
+import { AUDIO_TYPES, MIDI_TYPES } from "../audio/files.js";
+import { abandon, allowRetry, notesOf } from "../audio/transcription.js";
 import { fill, h } from "../dom.js";
 import { stop } from "../music/player.js";
 import { dropZone } from "../parts/drop.js";
 import { button } from "../parts/fields.js";
 import { pageHead } from "../parts/layout.js";
 import { DEFAULT_MODEL, listModels, modelPicker, readCard } from "../parts/models.js";
-import { action, Slot } from "../parts/states.js";
+import { action, loading, Slot } from "../parts/states.js";
 import { fileList } from "./files.js";
 import { result } from "./result.js";
 import { shortlistPicker } from "./shortlist.js";
@@ -31,7 +33,17 @@ export default async function attribute(query, signal) {
     desk.shown = file;
     stop();
     page.classList.toggle("answering", Boolean(file));
-    answer.load(file && `Listening to ${file.name}…`, (inner) => file && result(file, asked(), inner));
+    const listening = file && `Listening to ${file.name}…`;
+    const draw = async (inner) => {
+      if (!file) return null;
+      const notes = await notesOf(file, ({ element }) => fill(answer.element, element), inner);
+      fill(answer.element, loading(listening));
+      return result(file, notes, asked(), inner);
+    };
+    answer.load(listening, draw, () => {
+      allowRetry(file);
+      refresh();
+    });
   }
 
   function refresh() {
@@ -42,12 +54,16 @@ export default async function attribute(query, signal) {
 
   function add(added) {
     const same = (a, b) => a.name === b.name && a.size === b.size && a.lastModified === b.lastModified;
-    desk.files = [...desk.files.filter((old) => !added.some((file) => same(file, old))), ...added];
-    desk.shown = added[0];
+    // The one that is there already may have been transcribed.
+    const chosen = added.map((file) => desk.files.find((old) => same(file, old)) ?? file);
+    desk.files = [...desk.files.filter((old) => !chosen.includes(old)), ...chosen];
+    desk.shown = chosen[0];
+    chosen.forEach(allowRetry);
     refresh();
   }
 
   function clear() {
+    desk.files.forEach(abandon);
     Object.assign(desk, { files: [], shown: null });
     refresh();
     page.querySelector(".drop button").focus();
@@ -78,10 +94,10 @@ export default async function attribute(query, signal) {
   refresh();
   return fill(
     page,
-    pageHead("Who is playing?", "Give it a piano recording as MIDI. It names the pianist, says how sure it is, and shows why."),
+    pageHead("Who is playing?", "Give it a piano recording, as audio or MIDI. It names the pianist, says how sure it is, and shows why."),
     h(
       "div.desk",
-      dropZone(add, { signal, prompt: "Drop MIDI files here", accept: ".mid,.midi,.kar,.rmi,.smf" }, button("Try the example", action(outcome, tryExample))),
+      dropZone(add, { signal, prompt: "Drop audio or MIDI files here", accept: `${AUDIO_TYPES},${MIDI_TYPES}` }, button("Try the example", action(outcome, tryExample))),
       h("div.stack.tight", modelPicker(models, desk.model, chooseModel), shortlist.element, outcome),
     ),
     files.element,

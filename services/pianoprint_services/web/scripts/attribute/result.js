@@ -13,13 +13,12 @@ import { headline, LEVELS, verdict } from "./verdict.js";
 
 const REPLACED = "The model has been replaced since it gave this answer, and the new one cannot explain it. Choose the file again.";
 
-export async function result(file, query, signal) {
-  const explain = (performer, inner) => post("v1/explanations", { query: { ...query, performer }, body: file, signal: inner });
-  const [answer, { notes }, card] = await Promise.all([
-    post("v1/attributions", { query, body: file, signal }),
-    post("v1/cleanups", { body: file, signal }),
-    readCard(query.model, signal),
-  ]);
+/** `midi` and `sound` are what `notesOf` gives for the file. */
+export async function result(file, { midi, sound }, query, signal) {
+  const explain = (performer, inner) => post("v1/explanations", { query: { ...query, performer }, body: midi, signal: inner });
+  const [answer, card] = await Promise.all([post("v1/attributions", { query, body: midi, signal }), readCard(query.model, signal)]);
+  const { notes } = answer.input.notes ? await post("v1/cleanups", { body: midi, signal }) : { notes: [] };
+  const { audio } = answer.input;
   let saved = { attribution: answer };
   const save = () => download(`${stem(file.name)}.json`, { file: file.name, ...saved });
   // From the answer that is shown, since the model's name may stand for another version by now. No record holds segments.
@@ -27,8 +26,8 @@ export async function result(file, query, signal) {
   const records = exportButtons(stem(file.name), record, ["csv", "marcxml", "pbcore", "linked-art"]);
   const top = verdict(file, answer, button("Download the result", save, { class: "small" }), h("details", h("summary", "For a catalogue"), records));
   announce(`${file.name}: ${headline(answer)}. ${LEVELS[answer.confidence].name}.`);
-  if (!notes.length) return top;
-  const roll = new Roll(notes, { title: file.name, legend: legend() });
+  if (!notes.length && !audio) return top;
+  const roll = new Roll(notes, { title: file.name, legend: answer.ranking.length > 0 && legend(), audio, sound });
   if (!answer.ranking.length) return h("div.sections", top, roll.element);
 
   // The answer stands even where its explanation is refused.

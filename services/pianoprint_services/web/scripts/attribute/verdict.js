@@ -1,6 +1,7 @@
 // The answer itself: a name, how sure that is in plain words, and the ranking.
 
 import { link } from "../address.js";
+import { hasNoPiano, originNote } from "../audio/origin.js";
 import { h } from "../dom.js";
 import { badge, bars, bullets } from "../parts/layout.js";
 import { chance, clock, count } from "../wording.js";
@@ -12,7 +13,7 @@ export const LEVELS = {
   none: { name: "No confidence", advice: "The evidence does not support any name." },
 };
 
-export const headline = ({ performer }) => performer ?? "No name can be given";
+export const headline = ({ performer, input }) => performer ?? (hasNoPiano(input?.audio) ? "No piano was found" : "No name can be given");
 
 /** The fit among everyone comes first. An answer stored by 0.2.0 has only its share of those ranked. */
 export function fit({ probability, overall }) {
@@ -41,10 +42,11 @@ export function verdict(file, answer, buttons, more) {
     { "aria-label": "Answer" },
     h(
       "div.stack",
-      h("p.note", h("strong", file.name), ` · ${clock(input.seconds)} · ${count(input.notes, "note")}`),
+      h("p.note", h("strong", file.name), ` · ${clock(input.audio?.seconds ?? input.seconds)} · ${count(input.notes, "note")}`),
       h("div.row", h("h2", headline(answer)), performer && badge(confidence, LEVELS[confidence].name)),
-      h("p", LEVELS[confidence].advice, " ", performer && odds),
+      !hasNoPiano(input.audio) && h("p", LEVELS[confidence].advice, " ", performer && odds),
       remarks.length > 0 && bullets(remarks),
+      originNote(input.audio),
       h("div.row", buttons, h("span.note", `Model ${model.name}, version ${model.version}`)),
       more,
     ),

@@ -4,11 +4,11 @@ import { go, link } from "../address.js";
 import { get, path, Problem, request } from "../api.js";
 import { announce, fill, h } from "../dom.js";
 import { button } from "../parts/fields.js";
-import { badge, pageHead } from "../parts/layout.js";
+import { badge, bullets, pageHead } from "../parts/layout.js";
 import { onChange, poll } from "../parts/polling.js";
 import { action, failure, message } from "../parts/states.js";
 import { isLive } from "../train/job-wording.js";
-import { count, moment, number, percent } from "../wording.js";
+import { capital, count, moment, number, percent } from "../wording.js";
 import { batchTitle } from "./findings.js";
 import { corpusForm, exportForms } from "./results.js";
 import { rowList } from "./rows.js";
@@ -21,6 +21,12 @@ function notices({ state, notice, error, cancel_requested }, hasFiles) {
     state === "cancelled" && h("p", "The batch was cancelled. The rows that were finished are kept."),
     !hasFiles && h("p.note", "The upload has been deleted, so these rows cannot be heard or made into a corpus."),
   ];
+}
+
+function passedOver(groups) {
+  const group = ({ why, count: all, files }) =>
+    h("details", h("summary", `${why} (${count(all, "file")})`), h("div.note", bullets(files), all > files.length && h("p", `And ${number(all - files.length)} more.`)));
+  return groups.length > 0 && h("section.stack.tight", { "aria-label": "Passed over" }, h("h2.eyebrow", "Files passed over"), groups.map(group));
 }
 
 export default async function batch(query, signal) {
@@ -60,7 +66,7 @@ export default async function batch(query, signal) {
   });
 
   async function refresh() {
-    const [found, { notice, error, cancel_requested }] = await Promise.all([get(address, { signal }), get(jobAddress, { signal })]);
+    const [found, { notice, error, cancel_requested, stage: doing }] = await Promise.all([get(address, { signal }), get(jobAddress, { signal })]);
     const { state, progress, counts, has_files, warning } = found;
     const live = isLive(found);
     await rows.update(counts);
@@ -69,7 +75,7 @@ export default async function batch(query, signal) {
     results.hidden = live;
     [unchecked.textContent, unchecked.hidden] = [warning, !warning];
     const done = `${number(counts.attributed)} of ${count(counts.rows, "row")} attributed`;
-    fill(stage, badge(state), live && h("strong", percent(progress)), h("span", done));
+    fill(stage, badge(state), live && h("strong", percent(progress)), h("span", done), state === "running" && h("span.note", capital(doing)));
     showNews([{ state, notice, error, cancel_requested }, has_files]);
     return found;
   }
@@ -82,7 +88,7 @@ export default async function batch(query, signal) {
   return h(
     "div.sections",
     pageHead(batchTitle(first), about, h("a", { href: link("batches") }, "← Batches")),
-    h("div.card.stack", unchecked, h("div.row.apart", stage, h("div.row", log, cancel, dropFiles, dropAll)), bar, notes, outage, refused),
+    h("div.card.stack", unchecked, h("div.row.apart", stage, h("div.row", log, cancel, dropFiles, dropAll)), bar, notes, passedOver(first.passed_over), outage, refused),
     rows.element,
     fill(results, h("div.card", exportForms(first)), h("div.card", corpusForm(first, signal))),
   );

@@ -29,18 +29,18 @@ export default async function batches(query, signal) {
   const [list, outcome] = [h("div"), h("div")];
   const show = onChange((found) => fill(list, batchTable(found)));
   async function refresh() {
-    const found = (await get("v1/batches", { signal })).batches;
-    show(found);
-    return found.some(isLive);
+    const found = await get("v1/batches", { signal });
+    show(found.batches);
+    return { live: found.batches.some(isLive), roots: found.archive_roots };
   }
-  const [models, live] = await Promise.all([listModels(signal), refresh()]);
-  if (live) poll(refresh, { milliseconds: 2000, signal, outcome });
+  const [models, { live, roots }] = await Promise.all([listModels(signal), refresh()]);
+  if (live) poll(async () => (await refresh()).live, { milliseconds: 2000, signal, outcome });
 
-  const layout = "A zip of MIDI files. Put your catalogue in it as a CSV, and the attributions that it already has are checked.";
+  const layout = `A zip${roots.length ? " or a folder" : ""} of audio or MIDI files. Put your catalogue in it as a CSV, and the attributions that it already has are checked.`;
   return h(
     "div.sections",
     pageHead("Batches", "Attribute a whole archive, review what looks wrong, and take the records back to your catalogue."),
-    h("div.card", section("New batch", layout, uploadForm(models, signal))),
+    h("div.card", section("New batch", layout, uploadForm(models, roots, signal))),
     section("Batches so far", null, outcome, list),
   );
 }

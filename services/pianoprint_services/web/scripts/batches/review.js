@@ -4,6 +4,8 @@ import { go, link } from "../address.js";
 import { get, path, post, request } from "../api.js";
 import { lanes, timelineKey } from "../attribute/marks.js";
 import { rankingBars } from "../attribute/verdict.js";
+import { originNote } from "../audio/origin.js";
+import { listeningCopy, NO_AUDIO, NO_COPY, Sound } from "../audio/sound.js";
 import { fill, h } from "../dom.js";
 import { Roll } from "../music/roll.js";
 import { button } from "../parts/fields.js";
@@ -33,12 +35,16 @@ async function neighbour(view, number, at, step, signal) {
 
 async function music(address, item, signal) {
   const body = await (await request("GET", `${address}/midi`, { signal })).blob();
-  const { notes } = await post("v1/cleanups", { query: { start: item.listed?.start, end: item.listed?.end }, body, signal });
-  if (!notes.length) return empty("There are no notes to hear.");
+  const within = { start: item.listed?.start, end: item.listed?.end };
+  const known = item.attribution?.input;
+  const { notes, input } = known?.notes === 0 ? { notes: [], input: known } : await post("v1/cleanups", { query: within, body, signal });
+  const { audio } = input;
+  if (!notes.length && !audio) return empty("There are no notes to hear.");
+  const sound = () => (item.has_audio ? new Sound([listeningCopy(address)], NO_COPY) : new Sound([], NO_AUDIO));
   const listen = button("", () => roll.toggle(), { class: "unseen", tabindex: -1, "aria-hidden": "true", ...shortcut("L") });
-  const roll = new Roll(notes, { title: rowTitle(item), legend: h("p.note", timelineKey()) });
+  const roll = new Roll(notes, { title: rowTitle(item), legend: h("p.note", timelineKey()), audio, sound, within });
   if (item.attribution?.ranking.length) roll.mark(lanes(item.attribution));
-  return [roll.element, listen];
+  return h("div.stack.tight", roll.element, originNote(audio, within), listen);
 }
 
 function suggested(item) {

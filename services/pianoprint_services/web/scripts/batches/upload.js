@@ -21,8 +21,10 @@ const COLUMNS = {
 // crypto.randomUUID is missing from a page that another machine serves over plain HTTP.
 const newToken = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-export function uploadForm(models, signal) {
+/** `roots` are the folders of the server that a batch may read in place. */
+export function uploadForm(models, roots, signal) {
   const zip = h("input", { type: "file", accept: ".zip", required: true });
+  const folder = h("input", { type: "text", placeholder: roots[0], spellcheck: "false" });
   const name = h("input", { type: "text", name: "name", maxlength: 200 });
   const [catalogue, ...headings] = ["catalogue", ...Object.keys(COLUMNS)].map((key) => h("input", { type: "text", name: key }));
   const columns = h(
@@ -39,14 +41,20 @@ export function uploadForm(models, signal) {
   let model = DEFAULT_MODEL;
   // It changes with the form, so sending the same form again after a lost answer starts no second batch.
   let token = newToken();
-  zip.addEventListener("change", () => {
-    if (zip.files.length && name.value === name.defaultValue) name.value = name.defaultValue = stem(zip.files[0].name).slice(0, 200);
-  });
+  /** A batch has one source, so choosing either empties the other. */
+  function chosen(title, other) {
+    other.value = "";
+    zip.required = !folder.value.trim();
+    if (title && name.value === name.defaultValue) name.value = name.defaultValue = title.slice(0, 200);
+  }
+  zip.addEventListener("change", () => chosen(stem(zip.files[0]?.name ?? ""), folder));
+  folder.addEventListener("input", () => chosen(folder.value.trim().split(/[\\/]/).findLast(Boolean), zip));
 
   async function send() {
     const typed = [name, catalogue, ...headings].map((input) => [input.name, input.value.trim()]);
-    const query = { model, ...Object.fromEntries(typed) };
+    const query = { model, folder: folder.value.trim(), ...Object.fromEntries(typed) };
     const onProgress = uploadMeter(outcome, "Matching the files to the catalogue…");
+    if (query.folder) onProgress(1);
     try {
       const job = await upload("POST", "v1/batches", zip.files[0], { query, headers: { "Idempotency-Key": token }, onProgress });
       if (!signal.aborted) go("batch", { id: job.id });
@@ -59,7 +67,13 @@ export function uploadForm(models, signal) {
   return h(
     "form.stack",
     { onsubmit: action(outcome, send), oninput: () => (token = newToken()) },
-    h("div.tiles", field("Zip of recordings", zip), field("Batch name", name), modelPicker(models, model, (chosen) => (model = chosen))),
+    h(
+      "div.tiles",
+      field("Zip of recordings", zip),
+      roots.length > 0 && field("Or a folder on the server", folder, `Read where it is, under ${roots.join(" or ")}.`),
+      field("Batch name", name),
+      modelPicker(models, model, (picked) => (model = picked)),
+    ),
     columns,
     h("button.primary", "Start the batch"),
     outcome,

@@ -3,7 +3,9 @@
 import { link } from "../address.js";
 import { post } from "../api.js";
 import { headline, LEVELS, rankingBars } from "../attribute/verdict.js";
-import { h } from "../dom.js";
+import { AUDIO_TYPES, MIDI_TYPES } from "../audio/files.js";
+import { abandon, allowRetry, notesOf } from "../audio/transcription.js";
+import { fill, h } from "../dom.js";
 import { stop } from "../music/player.js";
 import { field, select } from "../parts/fields.js";
 import { badge, bullets, pageHead } from "../parts/layout.js";
@@ -31,26 +33,29 @@ function playerCard(answer, said) {
 export default async function continuo(query, signal) {
   const models = await listModels(signal, "continuo");
   const score = h("input", { type: "file", accept: ".musicxml,.xml,.mxl,.mid,.midi", onchange: showTake });
-  const take = h("input", { type: "file", accept: ".mid,.midi,.match", onchange: showTake });
+  const take = h("input", { type: "file", accept: `${AUDIO_TYPES},${MIDI_TYPES},.match`, onchange: showTake });
   const model = select([["", "None"], ...models.map(({ name }) => name)], query.model, { onchange: showPlayer });
   const [view, player] = [new Slot(signal), new Slot(signal)];
-  let aligned = null;
+  let [aligned, file, played] = [null, null, null];
 
   function send(route, query, signal) {
     const body = new FormData();
     body.append("score", score.files[0]);
-    body.append("performance", take.files[0]);
+    body.append("performance", played.midi, file.name);
     return post(`v1/continuo/${route}`, { body, query, signal });
   }
 
   async function showTake() {
     stop();
-    aligned = null;
+    if (file !== take.files[0]) abandon(file);
+    [aligned, file] = [null, take.files[0]];
     showPlayer();
     const current = await view.load("Aligning…", async (inner) => {
       if (!score.files.length || !take.files.length) return empty("Choose a score and a take of it.");
+      allowRetry(file);
+      played = await notesOf(file, ({ element }) => fill(view.element, element), inner);
       aligned = await send("alignments", {}, inner);
-      return takeView(aligned, take.files[0].name);
+      return takeView(aligned, file.name, played);
     });
     if (current) showPlayer();
   }
@@ -63,6 +68,7 @@ export default async function continuo(query, signal) {
   }
 
   showTake();
+  signal.addEventListener("abort", () => abandon(file));
   const none = !models.length && [h("a", { href: link("train") }, "Train"), " one on your own players' takes."];
   return h(
     "div.sections",
@@ -70,7 +76,7 @@ export default async function continuo(query, signal) {
     h(
       "div.card.tiles",
       field("Score", score, "MusicXML or MIDI: a bass line, or a full score."),
-      field("Take", take, "MIDI, or a .match file."),
+      field("Take", take, "Audio, MIDI, or a .match file."),
       field("Player model", model, none || "Optional: names the player."),
     ),
     h("div.stack", view.element, player.element),

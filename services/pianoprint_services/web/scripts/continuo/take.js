@@ -1,5 +1,6 @@
 // A take as a piano roll over its bass line. Each note has the colour of the bass note that it belongs to.
 
+import { originNote } from "../audio/origin.js";
 import { fill, h } from "../dom.js";
 import { Roll } from "../music/roll.js";
 import { bullets } from "../parts/layout.js";
@@ -22,13 +23,13 @@ function starts(bass, notes, end) {
   });
 }
 
-export function takeView({ bass, notes, transposition, warnings }, title) {
+export function takeView({ bass, notes, transposition, warnings, input }, title, { sound }) {
   const card = h("section.card.stack.tight", { "aria-label": "Chosen bass note", "aria-live": "polite" });
   const page = getComputedStyle(document.documentElement);
   const colours = Array.from({ length: TONES }, (_, tone) => page.getPropertyValue(`--tone-${tone}`));
   let chosen = null;
   const tint = ([, , , , owner]) => [colours[owner % TONES] ?? "grey", chosen === null || owner === chosen ? 1 : 0.4];
-  const roll = new Roll(notes, { title, tint, legend: h("span.note", "Under the notes: the bass line, then its griffs.") });
+  const roll = new Roll(notes, { title, tint, audio: input?.audio, sound, legend: h("span.note", "Under the notes: the bass line, then its griffs.") });
 
   const end = notes.reduce((latest, [, offset]) => Math.max(latest, offset), 0);
   const times = [...starts(bass, notes, end), end];
@@ -62,6 +63,7 @@ export function takeView({ bass, notes, transposition, warnings }, title) {
     "section.stack",
     { "aria-label": "Take" },
     h("p", h("strong", title), " · ", summary.join(" ")),
+    originNote(input?.audio),
     warnings.length > 0 && h("div.message", bullets(warnings)),
     roll.element,
     card,

@@ -1,63 +1,71 @@
-// Plays one thing at a time, and shows what that is beside a button to stop it.
+// Plays one thing at a time, and shows what that is beside the controls to seek and to stop.
 
 import { announce, fill, h } from "../dom.js";
 import { clock } from "../wording.js";
-import { Piano } from "./piano.js";
+import { recorded, synthesised } from "./voices.js";
 
-const AHEAD = 1.5; // seconds scheduled in advance: a hidden tab's timers fire only once a second
-const LEAD_IN = 0.08;
 const transport = document.getElementById("transport");
 
-let context;
 let finish = null;
 
 export function stop() {
   finish?.();
 }
 
-/** Notes are [onset, offset, pitch, velocity], in order of onset. `onTime` gets the seconds reached, and at last null. */
-export function play(notes, { label, start = 0, end = Infinity, onTime = () => {} }) {
+/**
+ * Notes are [onset, offset, pitch, velocity], in order of onset. A `sound` is heard in their place, while it can be played.
+ * `whole` is the span in which one can seek. `onTime` gets the seconds reached, and at last null.
+ */
+export function play(notes, { label, start = 0, end = Infinity, sound, whole, onTime = () => {} }) {
   stop();
-  context ??= new AudioContext();
-  context.resume();
-  const piano = new Piano(context);
-  const heard = notes.filter(([onset]) => onset >= start - 0.001 && onset < end);
-  const last = heard.reduce((latest, [, offset]) => Math.max(latest, Math.min(offset, end + 0.3)), start);
-  const zero = context.currentTime + LEAD_IN - start;
-  const now = () => Math.max(context.currentTime - zero, start);
   const time = h("span");
   const caller = document.activeElement;
-  let next = 0;
-  let frame;
+  let [voice, frame, dragging, reached] = [null, null, false, start];
 
-  function schedule() {
-    for (; next < heard.length && heard[next][0] < now() + AHEAD; next++) {
-      const [onset, offset, pitch, velocity] = heard[next];
-      piano.strike(pitch, velocity, zero + onset, zero + Math.min(offset, last));
-    }
-    if (now() > last + 0.3) stop();
+  function begin(from) {
+    voice?.close();
+    voice = sound?.playable ? recorded(sound.audio, from, Math.min(end, whole.end)) : synthesised(notes, from, end);
   }
 
+  function seek() {
+    [end, dragging] = [whole.end, false];
+    begin(slider.valueAsNumber);
+  }
+  const slider = whole && h("input", { type: "range", "aria-label": "Position", min: whole.start, max: whole.end, step: "any", onchange: seek });
+  slider?.addEventListener("input", () => (dragging = true));
+  slider?.addEventListener("pointerup", () => setTimeout(() => (dragging = false))); // let go where it was, it has no change
+
   function follow() {
-    time.textContent = clock(now());
-    onTime(Math.min(now(), last));
+    const now = dragging ? slider.valueAsNumber : voice.now();
+    time.textContent = clock(now);
+    if (slider && !dragging) [slider.value, slider.ariaValueText] = [now, clock(now)];
+    onTime(now);
     frame = requestAnimationFrame(follow);
   }
 
-  const timer = setInterval(schedule, 100);
+  function advance() {
+    reached = voice.now();
+    if (!voice.advance() && !dragging) stop();
+  }
+
+  // By now the sound has turned to its next source or has none left, and its clock is back at zero.
+  const fallBack = () => begin(reached);
+  sound?.audio.addEventListener("error", fallBack);
+  const timer = setInterval(advance, 50);
   finish = () => {
     finish = null;
     clearInterval(timer);
     cancelAnimationFrame(frame);
-    piano.close();
+    sound?.audio.removeEventListener("error", fallBack);
+    voice.close();
     if (transport.contains(document.activeElement)) caller.focus({ preventScroll: true });
     transport.hidden = true;
     onTime(null);
   };
-  fill(transport, h("span.playing", label), time, h("button.small", { type: "button", onclick: stop }, "Stop"));
+  fill(transport, h("span.playing", label), slider, time, h("button.small", { type: "button", onclick: stop }, "Stop"));
   transport.hidden = false;
   announce(`Playing ${label}. Escape stops it.`);
-  schedule();
+  begin(start);
   follow();
 }
 

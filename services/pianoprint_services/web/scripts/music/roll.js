@@ -1,5 +1,6 @@
 // A piano roll that zooms, scrolls and plays, with lanes of marked spans beneath the notes.
 
+import { soundLane } from "../audio/origin.js";
 import { fill, h } from "../dom.js";
 import { button } from "../parts/fields.js";
 import { span } from "../wording.js";
@@ -17,6 +18,8 @@ export class Roll {
   #pitches;
   #found;
   #tint;
+  #sound;
+  #fixedLanes = [];
   #zoom = 1;
   #canvas = h("canvas", { onclick: (event) => this.#playFrom(event.offsetX) });
   #shades = h("div.shades");
@@ -25,15 +28,21 @@ export class Roll {
   #track = h("div.roll-track", this.#shades, this.#canvas, this.#lanes, this.#playhead);
   #view = h("div.roll", { tabindex: 0, role: "group", onscroll: () => this.#paint() }, this.#track);
 
-  /** `legend` stands beside the buttons. The notes of `found`, a shape's { start, end, pitches }, stand out. */
-  constructor(notes, { title, legend, found, tint }) {
+  /**
+   * `legend` stands beside the buttons. The notes of `found`, a shape's { start, end, pitches }, stand out.
+   * Notes from `audio`, an answer's origin, come with their `sound`. The roll then spans the whole file, or `within` it.
+   */
+  constructor(notes, { title, legend, found, tint, audio, sound, within }) {
     this.#notes = notes;
     this.#title = title;
     this.#found = found;
     this.#tint = tint;
     this.#pitches = compass(notes);
-    this.#start = Math.floor(notes[0][0]);
-    this.#seconds = notes.reduce((last, note) => Math.max(last, note[1]), this.#start + 1) - this.#start;
+    this.#start = audio ? (within?.start ?? 0) : Math.floor(notes[0][0]);
+    const end = audio ? Math.min(within?.end ?? Infinity, audio.seconds) : notes.reduce((last, note) => Math.max(last, note[1]), 0);
+    this.#seconds = Math.max(end - this.#start, 1);
+    this.#sound = audio && sound();
+    if (audio) this.#fixedLanes = [soundLane(audio, { start: this.#start, end })];
     this.#view.ariaLabel = `Piano roll of ${title}`;
     const tools = h(
       "div.row",
@@ -41,7 +50,9 @@ export class Roll {
       button("Zoom in", () => this.#zoomTo(this.#zoom * 2), { class: "small" }),
       button("Zoom out", () => this.#zoomTo(this.#zoom / 2), { class: "small" }),
     );
-    this.element = h("div.stack.tight", h("div.row.apart", tools, legend), this.#view);
+    const heard = this.#sound && h("p.note", this.#sound.note, this.#sound.audio);
+    this.element = h("div.stack.tight", h("div.row.apart", tools, legend), this.#view, heard);
+    this.mark([], found);
     new ResizeObserver(() => this.#paint()).observe(this.#view);
   }
 
@@ -50,8 +61,9 @@ export class Roll {
    * `label`. It may have `text`, `found`, a `level` to be filled to, a `shade` over the notes, and a span to be `heard`.
    * `choose` is called when it is pressed.
    */
-  mark(lanes) {
-    this.#found = undefined;
+  mark(given, found) {
+    const lanes = [...this.#fixedLanes, ...given];
+    this.#found = found;
     this.#paint();
     const shaded = lanes.flatMap(({ marks }) => marks).filter(({ shade }) => shade);
     fill(this.#shades, shaded.map((mark) => h("div", { class: mark.kind, style: this.#place(mark) })));
@@ -66,7 +78,8 @@ export class Roll {
       this.#zoomTo(this.#seconds / Math.max(3 * (end - start), 12), (start + end) / 2);
       this.#view.scrollIntoView({ block: "nearest" });
     }
-    play(this.#notes, { start, end, label, onTime: (time) => this.#follow(time) });
+    const whole = { start: this.#start, end: this.#start + this.#seconds };
+    play(this.#notes, { start, end, label, whole, sound: this.#sound, onTime: (time) => this.#follow(time) });
   }
 
   /** Show the first `seconds` only, where the whole would be too fine to read. */

@@ -13,8 +13,8 @@ export function failure(error, retry) {
   const text = error instanceof Problem ? error.message : "Something went wrong on this page. Reload it.";
   const passing = error.status === 0 || error.status >= 500;
   return h(
-    "div.message.problem.row.apart",
-    { role: "alert" },
+    "div.message.row.apart",
+    error.cancelled ? { role: "status" } : { role: "alert", class: "problem" },
     h("span", text),
     retry && passing && h("button.small", { type: "button", onclick: retry }, "Try again"),
   );
@@ -41,7 +41,7 @@ export class Slot {
   }
 
   /** Gives false where the load was overtaken. With no `waiting` text, the old content stays meanwhile. */
-  async load(waiting, make) {
+  async load(waiting, make, retry = () => this.load(waiting, make)) {
     this.#newest?.abort();
     this.#newest = new AbortController();
     const signal = AbortSignal.any([this.#newest.signal, this.#parent].filter(Boolean));
@@ -50,7 +50,7 @@ export class Slot {
     try {
       content = await make(signal);
     } catch (error) {
-      if (!signal.aborted) content = failure(error, () => this.load(waiting, make));
+      if (!signal.aborted) content = failure(error, retry);
     }
     if (!signal.aborted) fill(this.element, content);
     return !signal.aborted;

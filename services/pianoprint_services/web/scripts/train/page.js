@@ -68,7 +68,7 @@ export default async function train(query, signal) {
   }
   if (jobs.some(isLive)) poll(refresh, { milliseconds: 2000, signal, outcome });
 
-  const layout = "A zip with a folder of MIDI files for each pianist, or with a CSV of paths and performers. Or a zip of chord charts, or of continuo takes with their scores.";
+  const layout = "A zip with a folder of audio or MIDI files for each pianist, or with a CSV of paths and performers. Or a zip of chord charts, or of continuo takes with their scores.";
   const start = corpora.length
     ? startForm({ corpora, recipes, models, corpus: query.corpus, signal })
     : empty("Upload a corpus first. Then choose a recipe here.");

@@ -18,7 +18,7 @@ export function uploadForm(signal) {
   async function send() {
     const chosen = name.value.trim();
     const corpus = await askingToReplace(chosen, (replace) => {
-      const onProgress = uploadMeter(outcome, "Reading the files and looking for copies…");
+      const onProgress = uploadMeter(outcome, "Reading the files, transcribing any audio, and looking for copies…");
       return upload("PUT", path`v1/corpora/${chosen}`, zip.files[0], { query: { replace }, onProgress });
     });
     if (!corpus) fill(outcome);
