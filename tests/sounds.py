@@ -72,7 +72,11 @@ def encode(samples, suffix=".wav", *, rate=None, codec=None, options=None) -> by
     layout = {1: "mono", 2: "stereo"}.get(samples.shape[1], f"{samples.shape[1]}c")
     # Without `bitexact`, an Ogg file's bytes would differ each time.
     with av.open(file, "w", muxer, container_options={"fflags": "bitexact", **(options or {})}) as container:
-        stream = container.add_stream(codec, rate or (48000 if "opus" in codec else RATE), layout=layout)
+        rate = rate or (48000 if "opus" in codec else RATE)
+        # With its bit reservoir, the LAME in PyAV's wheel overruns a buffer on stereo.
+        stream = container.add_stream(
+            codec, rate, {"reservoir": "0"} if "mp3" in codec else {}, layout=layout
+        )
         for start in range(0, len(samples), RATE):
             frame = av.AudioFrame.from_ndarray(samples[start : start + RATE].reshape(1, -1), "flt", layout)
             frame.sample_rate, frame.pts = RATE, start

@@ -18,6 +18,10 @@ _SIGNATURES = {
     "mov": rb"....(?:ftyp|moov|mdat|wide)",
     "matroska": rb"\x1a\x45\xdf\xa3",
     "avi": rb"RIFF....AVI ",
+    "mxf": rb"\x06\x0e\x2b\x34\x02\x05",
+    "mpeg": rb"\x00\x00\x01\xba",
+    "mpegts": rb"(?:....)?G[\x40\x60][\x00\x11].{185}(?:....)?G",
+    "wv": rb"wvpk",
     "aac": rb"\xff[\xf0\xf1\xf8\xf9]",
     "mp3": rb"ID3|\xff[\xe2\xe3\xf2-\xf5\xfa-\xfd]",
 }

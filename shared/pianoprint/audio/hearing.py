@@ -7,13 +7,13 @@ import numpy as np
 from pianoprint.arrays import Floats, Ints
 from pianoprint.audio.formats import RATE
 from pianoprint.audio.network.notes import find_notes
-from pianoprint.audio.parts import SAME_NOTE, Heard, Part
+from pianoprint.audio.parts import ROW_TYPE, SAME_NOTE, Heard, Part
 from pianoprint.audio.piano import confirm, survey
 from pianoprint.audio.tuning import estimate_cents, retuned
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.origin import Stretch
 
-_PAUSE = 4  # seconds; the network runs on through a shorter one, which costs less than starting again
+_PAUSE = 8  # seconds; the network runs on through a shorter one, which costs less than starting again
 _EDGE = 0.5  # seconds by which the survey may miss a first or last note
 _ENOUGH_TO_TUNE = 5  # seconds
 
@@ -23,6 +23,8 @@ def hear(part: Part, *, cents: float | None, threads: int, progress: Callable[[f
     stretches = survey(part.samples)
     tables, tunings = [np.zeros((0, 4))], []
     for start, end in _passages(stretches):
+        if part.offset + end < part.start - _EDGE or part.offset + start > part.end + _EDGE:
+            continue  # all in a margin
         start = max(start - _EDGE, 0)
         samples = part.samples[round(start * RATE) : round((end + _EDGE) * RATE)]
         if cents is None or end - start >= _ENOUGH_TO_TUNE:
@@ -34,7 +36,7 @@ def hear(part: Part, *, cents: float | None, threads: int, progress: Callable[[f
     notes = notes[_in_piano(notes.onset, stretches)]
     return Heard(
         stretches=_placed(stretches, part),
-        notes=_placed_notes(notes, part).tolist(),
+        notes=_placed_notes(notes, part).astype(ROW_TYPE).tobytes(),
         tunings=[
             (cents, seconds)
             for cents, start, end in tunings

@@ -6,16 +6,17 @@ from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from pianoprint.arrays import Floats
 from pianoprint.audio.formats import RATE
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.origin import Stretch
 
-PART_SECONDS = 180
+PART_SECONDS = 240
 MARGIN = 2  # seconds heard on each side of a part, so that notes at a cut have their context and their ends
 SAME_NOTE = 0.05  # seconds by which two hearings of one onset may differ
+ROW_TYPE = "<f8"
 _STEP = RATE // 20
 _QUIET_STEPS = 8
 
@@ -33,9 +34,11 @@ class Part:
 class Heard(BaseModel):
     """What was found in a part, at the file's own times."""
 
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
     format_version: Literal[1] = 1
     stretches: list[Stretch]
-    notes: list[tuple[float, float, float, float]]
+    notes: bytes  # rows of `ROW_TYPE`; as Python's floats, a long tape's would take five times the memory
     tunings: list[tuple[float, float]]  # cents, and for how many seconds of piano
 
 
@@ -65,7 +68,7 @@ def _quietest(samples: Floats) -> int:
 
 def joined_notes(parts: Sequence[Heard]) -> Performance:
     """A part keeps notes up to `SAME_NOTE` past its ends, so none is lost. Here those in both become one."""
-    tables = [np.reshape(part.notes, (-1, 4)) for part in parts]
+    tables = [np.frombuffer(part.notes, ROW_TYPE).reshape(-1, 4) for part in parts]
     for number in range(1, len(parts)):
         before, after, place = tables[number - 1], tables[number], parts[number].stretches[0].start
         doubled = np.zeros(len(before), np.bool_)

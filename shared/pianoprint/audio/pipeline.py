@@ -9,7 +9,7 @@ import numpy as np
 
 from pianoprint.arrays import Floats
 from pianoprint.audio.channels import mixed
-from pianoprint.audio.decoding import Decoder, check_length
+from pianoprint.audio.decoding import Decoder
 from pianoprint.audio.hearing import hear, piano_seconds
 from pianoprint.audio.listening_copy import copied
 from pianoprint.audio.network.notes import NAME
@@ -51,7 +51,6 @@ class Sound:
     def __init__(self, decoder: Decoder, most_seconds: float, listening_copy: Path | None) -> None:
         self._decoder, self._most, self._copy = decoder, most_seconds, listening_copy
         self.seconds = decoder.seconds(most_seconds)
-        check_length(self.seconds, most_seconds)
         self.warnings = decoder.warnings
 
     def blocks(self) -> Generator[Floats, None, None]:

@@ -13,14 +13,14 @@ _CHUNK = 2**20
 
 
 class Reader:
-    """What FFmpeg is given to read. It has no name, so a wrong suffix cannot mislead.
+    """A seekable file, read by position.
 
     Most formats make FFmpeg look at the file's end before it starts. So a seek costs nothing until a read
     follows, and the end is remembered from the pass that makes the hash.
     """
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._position, self._tail = file, 0, b""
+        self._file, self._tail = file, b""
 
     @cached_property
     def size(self) -> int:
@@ -43,14 +43,24 @@ class Reader:
         self._file.seek(position)
         return self._file.read(count)
 
+    def view(self, start: int) -> "View":
+        return View(self, start)
+
+
+class View:
+    """The file from `start` on, as FFmpeg is given it. It has no name, so a wrong suffix cannot mislead."""
+
+    def __init__(self, reader: Reader, start: int) -> None:
+        self._reader, self._start, self._position = reader, start, 0
+
     def read(self, count: int) -> bytes:
-        data = self.read_at(self._position, count)
+        data = self._reader.read_at(self._start + self._position, count)
         self._position += len(data)
         return data
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        start = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self.size}[whence]
-        self._position = max(start + offset, 0)
+        base = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._reader.size - self._start}
+        self._position = max(base[whence] + offset, 0)
         return self._position
 
     def tell(self) -> int:

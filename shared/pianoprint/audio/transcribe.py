@@ -90,11 +90,9 @@ def duration_of(file: IO[bytes], limits: Limits = DEFAULT_LIMITS) -> float:
 
     It raises as `transcribe` would for a file that is empty, no audio, without a sound track or too long.
     """
-    from pianoprint.audio.decoding import Decoder, check_length
+    from pianoprint.audio.decoding import Decoder
 
     try:
-        seconds = Decoder(Reader(file)).seconds(limits.max_hours * 3600)
-        check_length(seconds, limits.max_hours * 3600)
-        return seconds
+        return Decoder(Reader(file)).seconds(limits.max_hours * 3600)
     finally:
         file.seek(0)
