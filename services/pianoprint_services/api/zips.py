@@ -1,13 +1,15 @@
 """Take in a zip, which may be of gigabytes and counts against the quota."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, contextmanager
+from threading import Lock
 from typing import IO, TypeVar
 
 from fastapi import Request
 
+from pianoprint.cancellation import holding
 from pianoprint.io.disk import saving
 from pianoprint.settings import Settings
 from pianoprint.store.quota import measure
@@ -17,7 +19,8 @@ from pianoprint_services.runtime.executors import run_cancellable
 from pianoprint_services.runtime.hangup import until_hangup
 
 # One zip is looked into at a time, which bounds memory and leaves the other threads to attribution.
-_ZIP_THREAD = ThreadPoolExecutor(1, "zip")
+_TURN = Lock()
+_ZIP_THREADS = ThreadPoolExecutor(32, "zip")  # all but one only wait
 _LARGE_UPLOADS = RequestLimit("large uploads", retry_after=5)
 
 Kept = TypeVar("Kept")
@@ -49,5 +52,20 @@ async def keep_zip(
 
 async def on_zip_thread(request: Request, work: Callable[[], Kept]) -> Kept:
     """Work on a large upload that has arrived whole, in its turn, for as long as its caller waits."""
+
+    def in_turn() -> Kept:
+        with holding(_TURN):
+            return work()
+
     async with until_hangup(request):
-        return await run_cancellable(work, _ZIP_THREAD)
+        return await run_cancellable(in_turn, _ZIP_THREADS)
+
+
+@contextmanager
+def out_of_turn() -> Iterator[None]:
+    """Within `on_zip_thread`: let other zips go first, while this one waits for something slow."""
+    _TURN.release()
+    try:
+        yield
+    finally:
+        _TURN.acquire()
