@@ -49,7 +49,8 @@ class BatchFolder:
         """Remove what only the work needed."""
         for folder in (self.model, self.runs):
             shutil.rmtree(folder, ignore_errors=True)
-        self.upload.unlink(missing_ok=True)
+        for file in (self.upload, *self.transcribed.glob(".*")):  # those are a killed process's drafts
+            file.unlink(missing_ok=True)
 
     def forget_transcriptions(self, settings: Settings) -> None:
         """Remove its audio's notes from the store of transcriptions, unless another batch has that audio."""
