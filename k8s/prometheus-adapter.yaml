@@ -1,7 +1,7 @@
 # Values for the prometheus-adapter chart. They publish the metrics that workers and transcription scale on.
 # Running jobs count too, or a worker would be removed just because it had emptied the queue.
 # A large batch counts once more for every 300 chunks (9,600 files) left: minutes of work for a new worker.
-# A batch of audio counts once more for every chunk but the last, since each takes minutes.
+# A batch of audio counts once more for every chunk (one file) but the last, since each takes long.
 # Every gateway reports the same figures, hence max.
 rules:
   external:
