@@ -61,6 +61,9 @@ def read_as_midi(
     """Like `read_sources`, but audio is transcribed, whatever its name."""
 
     def attempt(source: Source, data: bytes | InputError | None) -> bytes | InputError:
+        # A stored corpus empties the audio that failed. Reading it must not load the decoder.
+        if source.member and not source.member.file_size:
+            return InputError("The file is empty (0 bytes). Copy or export it again.", "empty")
         try:
             if source.member is None and not source.path.is_file() and isinstance(data, bytes):
                 return midi_of(data, limits)
