@@ -5,6 +5,8 @@ import hashlib
 import io
 import socket
 import struct
+import subprocess
+import sys
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -63,6 +65,13 @@ def assert_small(server):
     process = psutil.Process(server.process.pid)
     assert not [mapped.path for mapped in process.memory_maps() if "libav" in mapped.path]
     return process
+
+
+def test_starting_a_server_imports_neither_the_decoder_nor_the_network():
+    start = "from pianoprint_services.gateway import *; [start_stage(name) for name in SERVICES]"
+    modules = subprocess.check_output([sys.executable, "-c", f"{start}; import sys; print(*sys.modules)"])
+    assert b"pianoprint_services.stages.transcription" in modules.split()
+    assert not {b"av", b"pianoprint.audio.network"} & set(modules.split())
 
 
 def test_midi_starts_no_transcriber(small):

@@ -11,7 +11,7 @@ from symusic import Score
 
 ROUTES = ("/v1/attributions", "/v1/cleanups", "/v1/features")
 REFUSED = {
-    "audio-wav.mid": "wav",
+    "audio-wav.mid": "no sound",  # it is a WAV header and nothing more
     "division-zero.mid": "division",
     "drums-only.mid": "drum",
     "empty-file.mid": "empty",

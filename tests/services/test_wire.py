@@ -141,6 +141,18 @@ def test_answers_and_refusals_are_those_of_the_single_process(cluster, server):
         assert timeless(many) == timeless(one), (route, query)
 
 
+def test_a_hangup_at_the_gateway_ends_the_transcription_in_its_service(cluster):
+    service = SimpleNamespace(http=cluster.http, services=[cluster.transcription])
+    audio, deadline = encode(piano(20)), time.monotonic() + 30
+    with closing(HTTPConnection("127.0.0.1", cluster.gateway.port)) as connection:
+        connection.request("POST", "/v1/notes", audio)
+        while not metric(service, "pianoprint_transcriptions_in_hand"):
+            assert time.monotonic() < deadline
+    while not metric(service, "pianoprint_transcriptions_total", outcome="cancelled"):
+        assert time.monotonic() < deadline
+    assert psutil.Process(cluster.transcription.process.pid).children() == []
+
+
 def test_thirty_two_clients_are_served_at_once(cluster):
     files = [noodling(f"crowd {number}", notes=60) for number in range(32)]
     with ThreadPoolExecutor(32) as pool:

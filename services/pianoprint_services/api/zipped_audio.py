@@ -10,11 +10,12 @@ from pianoprint.audio.formats import HEAD_BYTES, is_audio
 from pianoprint.cancellation import POLL_SECONDS, stop_if_cancelled
 from pianoprint.io.files import Source
 from pianoprint_services.api.backend import Backend
+from pianoprint_services.api.zips import out_of_turn
 from pianoprint_services.stages.transcription import Transcribe
 
 
 def midi_reader(backend: Backend) -> Callable[[Source], bytes]:
-    """Make it on the event loop, and call it on another thread. Each file takes its own turn in the line."""
+    """Make it on the event loop, and call it within `on_zip_thread`. Each file takes its own turn."""
     loop = asyncio.get_running_loop()
 
     def as_midi(source: Source) -> bytes:
@@ -27,8 +28,9 @@ def midi_reader(backend: Backend) -> Callable[[Source], bytes]:
                 call = backend.pipeline.on_audio(Transcribe(any_length=True), audio)
                 answer = asyncio.run_coroutine_threadsafe(call, loop)
                 try:
-                    while not wait([answer], POLL_SECONDS).done:
-                        stop_if_cancelled()
+                    with out_of_turn():
+                        while not wait([answer], POLL_SECONDS).done:
+                            stop_if_cancelled()
                 finally:
                     answer.cancel()
                 return answer.result().body
