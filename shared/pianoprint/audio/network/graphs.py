@@ -1,27 +1,39 @@
-"""The network's layers as ONNX graphs, built from the weights each time that they are loaded."""
+"""Building small ONNX graphs and running them. They are built anew at each start, so no cache is needed."""
 
+import functools
+from collections.abc import Callable
+from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
+import onnxruntime
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from pianoprint.audio.network.weights import Floats, Weights
 
-WIDTH = 256
-HEADS = 8
+CUDA = "CUDAExecutionProvider"
 FUSED = "com.microsoft"  # ONNX Runtime's own operators
 # Without VNNI, x86 adds pairs of products in 16 bits, and 2 * 255 * 64 is the most that fits.
 LARGEST_WEIGHT = 64
+VECTORS_AT_ONCE = 480
+
+
+Layer = Callable[..., Floats]  # takes its graph's inputs by name
 
 
 class Graph:
-    """A graph under construction. Values are known by their names."""
+    """A graph under construction, whose values go by names. Unless `exact`, its products are in 8 bits."""
 
-    def __init__(self, *, eight_bit: bool) -> None:
-        self._eight_bit = eight_bit
+    def __init__(self, *, exact: bool) -> None:
+        self._exact = exact
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
+        self._inputs: list[Any] = []
+
+    def input(self, name: str, kind: int = TensorProto.FLOAT) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, kind, None))
+        return name
 
     def add(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
@@ -31,28 +43,59 @@ class Graph:
 
     def linear(self, x: str, matrix: Floats, bias: Floats | None = None) -> str:
         """x @ matrix + bias"""
-        if not self._eight_bit:
+        if self._exact:
             product = self.add("MatMul", x, matrix)
             return product if bias is None else self.add("Add", product, bias)
-        step = np.maximum(np.abs(matrix).max(axis=0), 1e-20) / LARGEST_WEIGHT
-        whole = np.rint(matrix / step).astype(np.int8)
         return self.add(
-            "DynamicQuantizeMatMul", x, whole, step, "", "" if bias is None else bias, domain=FUSED
+            "DynamicQuantizeMatMul", x, *_rounded(matrix), "", "" if bias is None else bias, domain=FUSED
         )
 
-    def normalised(self, x: str) -> str:
-        return self.add("SimplifiedLayerNormalization", x, np.ones(WIDTH, np.float32), axis=-1, epsilon=1e-6)
+    def convolution(self, pixels: str, patches: str, matrix: Floats, bias: Floats) -> str:
+        """`linear` on the rows of `pixels` that each row of `patches` lists, end to end. Row -1 is zero."""
 
-    def finish(self, inputs: dict[str, list[int | str]], output: str) -> bytes:
-        graph = helper.make_graph(
-            self._nodes,
-            "transkun",
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in inputs.items()],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
-            self._constants,
+        def gathered(rows: str) -> str:
+            padded = self.add("Pad", rows, np.array([0, 0, 1, 0]), zero)
+            return self.add("Reshape", self.add("Gather", padded, patches), np.array([0, -1]))
+
+        zero = ""
+        if self._exact:
+            return self.linear(gathered(pixels), matrix, bias)
+        rounded = self.add("DynamicQuantizeLinear", pixels)
+        step, zero = f"{rounded}_step", f"{rounded}_zero"
+        self._nodes[-1].output.extend((step, zero))
+        whole, steps = _rounded(matrix)
+        return self.add(
+            "MatMulIntegerToFloat", gathered(rounded), whole, step, steps, zero, "", bias, domain=FUSED
         )
-        operators = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
-        return bytes(helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString())
+
+    def gelu(self, x: str) -> str:
+        return self.add("Gelu" if self._exact else "FastGelu", x, domain=FUSED)
+
+    def perceptron(self, x: str, weights: Weights, name: str) -> str:
+        """The two linear layers called `name`, with a GELU between them."""
+        hidden = self.gelu(self.linear(x, weights[f"{name}.0.weight"].T, weights[f"{name}.0.bias"]))
+        return self.linear(hidden, weights[f"{name}.3.weight"].T, weights[f"{name}.3.bias"])
+
+    def layer(self, output: str) -> Layer:
+        session = self._session(output, cuda=on_cuda())
+        return lambda **inputs: session.run(
+            None, {name: np.ascontiguousarray(x) for name, x in inputs.items()}
+        )[0]
+
+    def _session(self, output: str, *, cuda: bool) -> Any:
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+        model = helper.make_model(
+            helper.make_graph(self._nodes, "transkun", self._inputs, outputs, self._constants),
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)],
+            ir_version=8,
+        )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the caller shares the work out among the cores
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # fused by hand
+        options.enable_cpu_mem_arena = False  # each session would keep the most that it ever needed
+        options.enable_mem_pattern = False
+        providers = [CUDA] * cuda + ["CPUExecutionProvider"]
+        return onnxruntime.InferenceSession(model.SerializeToString(), options, providers=providers)
 
     def _constant(self, array: NDArray[Any]) -> str:
         name = f"constant{len(self._constants)}"
@@ -60,52 +103,23 @@ class Graph:
         return name
 
 
-def convolutions(weights: Weights, band_positions: Floats, *, eight_bit: bool) -> bytes:
-    """From `mel` (1, 6, frames, 229) to tokens (1, steps, 58, WIDTH): one for eight frames and four bands."""
-    graph = Graph(eight_bit=eight_bit)
-
-    def layer(name: str) -> tuple[Floats, Floats]:
-        return weights[f"backbone.{name}.weight"], weights[f"backbone.{name}.bias"]
-
-    x = graph.add("Conv", "mel", *layer("inputConv"), pads=[1] * 4)
-    x = graph.add("Add", x, band_positions.T[:, None])
-    for index, strides in (1, [2, 1]), (5, [2, 2]), (9, [2, 2]), (13, [1, 1]):
-        x = graph.add(
-            "Conv",
-            x,
-            *layer(f"downConv.{index}"),
-            strides=strides,
-            pads=[5, 3, 4, 2] if index == 1 else [1] * 4,
-        )
-        groups = graph.add("Reshape", x, np.array([1, 4, -1]))
-        groups = graph.add("InstanceNormalization", groups, np.ones(4, np.float32), np.zeros(4, np.float32))
-        x = graph.add("Reshape", groups, graph.add("Shape", x))
-        gain, shift = layer(f"downConv.{index + 1}")
-        x = graph.add("Add", graph.add("Mul", x, gain[:, None, None]), shift[:, None, None])
-        if index != 13:
-            x = graph.add("Gelu", x, domain=FUSED)
-    return graph.finish({"mel": [1, 6, "frames", 229]}, graph.add("Transpose", x, perm=[0, 2, 3, 1]))
+@functools.cache
+def on_cuda() -> bool:
+    """A CUDA build of ONNX Runtime that finds no card falls back to the CPU, so we try it."""
+    if CUDA not in onnxruntime.get_available_providers():
+        return False
+    onnxruntime.preload_dlls()  # finds CUDA and cuDNN where pip put them
+    graph = Graph(exact=True)
+    return CUDA in graph._session(graph.add("Neg", graph.input("x")), cuda=True).get_providers()
 
 
-def attention_block(weights: Weights, layer: int, axis: str, *, eight_bit: bool) -> bytes:
-    """`tokens` (rows, n, WIDTH) attend to `memory` (rows, m, WIDTH) row by row, and are then fed forward."""
-    graph = Graph(eight_bit=eight_bit)
-    attend, feed = (f"backbone.encoderLayers.{layer}.{kind}Block{axis}" for kind in ("mha", "fnn"))
+def in_pieces(work: Callable[[slice], Any], rows: int, row_length: int, cores: Executor) -> list[Any]:
+    """Do `work` on a few rows at a time. They stay in a CPU's cache, and get an 8-bit scale of their own."""
+    step = rows if on_cuda() else max(VECTORS_AT_ONCE // row_length, 1)
+    return list(cores.map(work, [slice(start, start + step) for start in range(0, rows, step)]))
 
-    def added(x: str, update: str, block: str, name: str) -> str:
-        scale, prefix = weights[f"{block}.scale"], f"{block}.module.{name}"
-        return graph.add(
-            "Add",
-            x,
-            graph.linear(update, weights[f"{prefix}.weight"].T * scale, weights[f"{prefix}.bias"] * scale),
-        )
 
-    query = graph.linear(graph.normalised("tokens"), weights[f"{attend}.module.q_proj_weight"])
-    key, value = (graph.linear("memory", weights[f"{attend}.module.{name}_proj_weight"]) for name in "kv")
-    found = graph.add("MultiHeadAttention", query, key, value, num_heads=HEADS, domain=FUSED)
-    x = added("tokens", found, attend, "out_proj")
-    hidden = graph.linear(
-        graph.normalised(x), weights[f"{feed}.module.0.weight"].T, weights[f"{feed}.module.0.bias"]
-    )
-    x = added(x, graph.add("Gelu", hidden, domain=FUSED), feed, "3")
-    return graph.finish({"tokens": ["rows", "n", WIDTH], "memory": ["rows", "m", WIDTH]}, x)
+def _rounded(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Whole numbers, and the step that one stands for in each column."""
+    step = np.maximum(np.abs(matrix).max(axis=0), 1e-20) / LARGEST_WEIGHT
+    return np.rint(matrix / step).astype(np.int8), step

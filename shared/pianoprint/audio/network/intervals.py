@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pianoprint.audio.network.encoder import FRAMES_PER_STEP, KEYS, perceptron
-from pianoprint.audio.network.graphs import WIDTH
+from pianoprint.audio.network.encoder import FRAMES_PER_STEP, KEYS, WIDTH
+from pianoprint.audio.network.graphs import Graph, Layer
 from pianoprint.audio.network.spectrum import HOP, RATE
 from pianoprint.audio.network.weights import Floats, Weights
 
 STARTS_AT_ONCE = 96
+RANK = 192  # of the product that scores an interval: training left its other 64 dimensions empty
+
+_LATER = np.triu(np.ones((STARTS_AT_ONCE, STARTS_AT_ONCE), np.float32), 1)
 
 
 class Note(NamedTuple):
@@ -24,13 +27,21 @@ class Note(NamedTuple):
 
 class Decoder:
     def __init__(self, weights: Weights) -> None:
-        self._weights = {name: array for name, array in weights.items() if "Predictor" in name}
         # A step's vector gives those of its eight frames, and they give the scores. Both maps are linear.
         self._to_frames = np.ascontiguousarray(weights["backbone.upConv1dSkip.weight"].transpose(2, 0, 1))
         self._frame_bias = weights["backbone.upConv1dSkip.bias"]
-        scorer = weights["scorer.map.0.weight"].T
-        self._to_scores = np.hstack(self._to_frames @ scorer)
-        self._score_bias = self._frame_bias @ scorer + weights["scorer.map.0.bias"]
+        scorer = np.vstack((weights["scorer.map.0.weight"].T, weights["scorer.map.0.bias"]))
+        ends, starts, alone = np.split(scorer, [WIDTH, 2 * WIDTH], axis=1)
+        left, sizes, right = np.linalg.svd(starts @ ends.T / WIDTH**0.5)
+        scorer = np.hstack([*((side * np.sqrt(sizes))[:, :RANK] for side in (left, right.T)), alone])
+        bias = np.tile(self._frame_bias @ scorer[:-1] + scorer[-1], FRAMES_PER_STEP)
+        graph = Graph(exact=True)  # in 8 bits, these scores lose three notes in a hundred
+        self._scores = graph.layer(
+            graph.linear(graph.input("track"), np.hstack(self._to_frames @ scorer[:-1]), bias)
+        )
+        self._velocity, self._timing = (
+            _head(weights, f"{name}Predictor") for name in ("velocity", "refinedOF")
+        )
 
     def __call__(self, tracks: Floats, frames: int, cores: Executor) -> list[Note]:
         """The notes of one window, in seconds from its start."""
@@ -39,8 +50,8 @@ class Decoder:
         return cores.submit(self._notes, tracks, np.array(rows)).result() if rows else []
 
     def _intervals(self, track: Floats, frames: int) -> list[tuple[int, int]]:
-        scores = (track @ self._to_scores).reshape(-1, len(self._score_bias))[:frames] + self._score_bias
-        return best_intervals(scores[:, WIDTH:-1], scores[:, :WIDTH] / WIDTH**0.5, scores[:, -1])
+        scores = self._scores(track=track).reshape(-1, 2 * RANK + 1)[:frames]
+        return best_intervals(scores[:, :RANK], scores[:, RANK:-1], scores[:, -1])
 
     def _notes(self, tracks: Floats, rows: NDArray[np.int64]) -> list[Note]:
         keys, ends = rows[:, 0], rows[:, 1:]
@@ -49,8 +60,8 @@ class Decoder:
         for phase, matrix in enumerate(self._to_frames):
             vectors[phases == phase] = vectors[phases == phase] @ matrix + self._frame_bias
         both = np.hstack((vectors[:, 0], vectors[:, 1], vectors[:, 0] * vectors[:, 1]))
-        velocities = perceptron(self._weights, "velocityPredictor", both).argmax(axis=1).clip(1)
-        timing = perceptron(self._weights, "refinedOFPredictor", both)
+        velocities = self._velocity(x=both).argmax(axis=1).clip(1)
+        timing = self._timing(x=both)
         onsets, offsets = ((ends + _within_frame(timing[:, :2])) * HOP / RATE).T
         struck = (ends[:, 0] > 0) | (timing[:, 2] > 0)
         return list(
@@ -68,10 +79,10 @@ def best_intervals(starts: Floats, ends: Floats, alone: Floats) -> list[tuple[in
     candidates = {}
     for first in range(0, frames, STARTS_AT_ONCE):
         products = starts[first : first + STARTS_AT_ONCE] @ ends[first:].T
+        count = len(products)
+        products[:, :count] *= _LATER[:count, :count]
         for row in np.flatnonzero(products.max(axis=1) > 0).tolist():
-            later = products[row, row + 1 :]
-            if len(later) and later.max() > 0:
-                candidates[first + row] = later * np.arange(1, len(later) + 1)
+            candidates[first + row] = products[row, row + 1 :] * np.arange(1, frames - first - row)
     singles = set(np.flatnonzero(alone > 0).tolist())
     useful = sorted(candidates.keys() | singles)
 
@@ -94,6 +105,11 @@ def best_intervals(starts: Floats, ends: Floats, alone: Floats) -> list[tuple[in
                 free = chosen[frame]
                 intervals.append((frame, free))
     return intervals
+
+
+def _head(weights: Weights, name: str) -> Layer:
+    graph = Graph(exact=True)
+    return graph.layer(graph.perceptron(graph.input("x"), weights, name))
 
 
 def _within_frame(logits: Floats) -> NDArray[np.float64]:

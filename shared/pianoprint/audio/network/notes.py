@@ -10,9 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from pianoprint import parallel
 from pianoprint.audio.network import windows
+from pianoprint.audio.network.convolutions import Convolutions
 from pianoprint.audio.network.encoder import Encoder
+from pianoprint.audio.network.graphs import on_cuda
 from pianoprint.audio.network.intervals import Decoder, Note
-from pianoprint.audio.network.spectrum import HOP, RATE, Spectrum
+from pianoprint.audio.network.spectrum import RATE, Spectrum
 from pianoprint.audio.network.weights import VERSION, Floats, read_weights
 from pianoprint.cancellation import POLL_SECONDS, holding, stop_if_cancelled
 from pianoprint.performance.notes import Performance
@@ -26,17 +28,22 @@ _loading = threading.Lock()
 
 
 class Network:
-    def __init__(self, *, eight_bit: bool = True) -> None:
+    def __init__(self, *, exact: bool = False) -> None:
+        """`exact` does without 8-bit products, as a card always does. On a CPU it is much slower."""
         weights = read_weights()
+        exact = exact or on_cuda()
         self.spectrum = Spectrum(weights)
-        self.encoder = Encoder(weights, windows.WINDOW // HOP + 1, eight_bit=eight_bit)
-        self.decoder = Decoder(weights)
+        with ThreadPoolExecutor(parallel.cores()) as cores:
+            convolutions = cores.submit(Convolutions, weights, exact=exact)
+            decoder = cores.submit(Decoder, weights)
+            self.encoder = Encoder(weights, cores, exact=exact)
+        self.convolutions, self.decoder = convolutions.result(), decoder.result()
 
     def notes_in(self, window: Floats, cores: Executor) -> list[Note]:
         if window.min() == window.max():
             return []
         mel = cores.submit(self.spectrum, window).result()
-        return self.decoder(self.encoder(mel, cores), mel.shape[1], cores)
+        return self.decoder(self.encoder(self.convolutions(mel, cores), cores), len(mel), cores)
 
 
 _network = functools.cache(Network)
@@ -49,7 +56,7 @@ def find_notes(
 
     `threads` (0 for all cores) does not change the notes. `progress` gets the seconds done.
     """
-    with holding(_loading):
+    with holding(_loading), threadpool_limits(1, user_api="blas"):
         network = _network()
     threads = threads or parallel.cores()
     at_once = min(threads, MOST_WINDOWS_AT_ONCE)

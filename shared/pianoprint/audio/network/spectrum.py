@@ -26,15 +26,17 @@ class Spectrum:
         self._filters = filters[: np.flatnonzero(filters.any(axis=1))[-1] + 1] / FRAME
 
     def __call__(self, samples: Floats) -> Floats:
-        """Shape (6, frames, 229), with frame n centred on sample n * HOP. Loudness makes no difference."""
+        """Shape (frames, 229, 6), with frame n centred on sample n * HOP. Loudness makes no difference."""
         padded = np.pad(samples, (FRAME // 2, FRAME // 2 + -len(samples) % HOP))
         frames = sliding_window_view((padded - samples.mean()) / (samples.std() + 1e-8), FRAME)[::HOP]
         bins, bands = self._filters.shape
-        mel = np.empty((len(self._tapers), len(frames), bands), np.float32)
+        mel = np.empty((len(frames), bands, len(self._tapers)), np.float32)
         for start in range(0, len(frames), FRAMES_AT_ONCE):
             some = slice(start, start + FRAMES_AT_ONCE)
-            spectra = fft.rfft(self._tapers[:, None] * frames[some])[..., :bins]
+            spectra = fft.rfft(self._tapers * frames[some, None])[..., :bins]
             power = spectra.real**2 + spectra.imag**2
-            mel[:, some] = (power.reshape(-1, bins) @ self._filters).reshape(len(mel), -1, bands)
+            mel[some] = (
+                (power.reshape(-1, bins) @ self._filters).reshape(len(power), -1, bands).swapaxes(1, 2)
+            )
         scaled: Floats = np.log(mel / FLOOR + 1) / np.float32(-np.log(FLOOR))
         return scaled
