@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from browsing import watched_page
 from playwright.sync_api import expect
-from sounds import encode, piano, silence, write
+from sounds import encode, piano, silence
 from test_web_pages import browser, give, press, region  # noqa: F401
 
 pytestmark = pytest.mark.slow
@@ -24,6 +24,12 @@ POSITIONS = """([start, end]) => new Promise((resolve) => requestAnimationFrame(
 @pytest.fixture(scope="module")
 def tape():
     return np.concatenate([silence(QUIET), piano(PLAYED, cents=30)])
+
+
+@pytest.fixture(scope="module")
+def side():
+    """Too long for a request. It is blank, so that no worker has to load the network."""
+    return dropped(silence(LONGEST_REQUEST + 5), "side.aiff")
 
 
 @pytest.fixture(scope="module")
@@ -89,8 +95,8 @@ def test_no_piano_is_an_answer_and_an_unplayable_file_says_why_it_is_not_heard(p
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-def test_a_long_file_waits_for_a_key_can_be_cancelled_and_plays_its_listening_copy(page, site):
-    give(page, dropped(np.concatenate([silence(LONGEST_REQUEST), piano(4)]), "side.aiff"))
+def test_a_long_file_waits_for_a_key_can_be_cancelled_and_plays_its_listening_copy(page, site, side):
+    give(page, side)
     waiting = region(page, "Transcribing")
     expect(waiting).to_contain_text("too long to transcribe without a key")
     press(waiting, "Cancel")
@@ -99,18 +105,25 @@ def test_a_long_file_waits_for_a_key_can_be_cancelled_and_plays_its_listening_co
     press(waiting, "Sign in")
     page.get_by_label("Key", exact=True).fill(site.key)
     page.keyboard.press("Enter")
-    expect(region(page, "Answer")).to_contain_text("Transcribed from audio")
+    expect(region(page, "Answer")).to_contain_text("No piano was found")
     jobs = site.http.get("/v1/jobs").json()["jobs"]
     assert [job["request"]["name"] for job in jobs if job["kind"] == "transcription"] == ["side.aiff"]
     press(page, "Play")
-    assert_in_step(page, passing=0.3, span=(0, LONGEST_REQUEST + 4))
+    assert_in_step(page, passing=0.3, span=(0, LONGEST_REQUEST + 5))
     expect(page.get_by_text("You hear the listening copy")).to_be_visible()
 
+    page.goto(f"/#/job?id={jobs[0]['id']}")
+    with page.expect_download() as download:
+        press(page, "Download the notes")
+    assert download.value.suggested_filename == "side.mid"
+    assert download.value.path().read_bytes() == site.http.get(jobs[0]["result"]["midi"]).content
 
-def test_a_folder_is_read_in_place_and_a_row_is_heard_from_its_start(page, site, archive, tape):
-    write(archive / "Box 1" / "tape.flac", tape)
+
+def test_a_folder_is_read_in_place_and_a_row_is_heard_from_its_start(page, site, archive, side):
+    (archive / "Box 1").mkdir()
+    (archive / "Box 1" / "side.aiff").write_bytes(side["buffer"])
     (archive / "Box 1" / "label.jpg").write_bytes(b"\xff\xd8\xff")
-    (archive / "Box 1" / "list.csv").write_text("file,start,end\ntape.flac,8,12\n")
+    (archive / "Box 1" / "list.csv").write_text("file,start,end\nside.aiff,15,18\n")
     page.goto(f"/#key={site.key}")
     page.get_by_role("link", name="Batches").click()
     page.get_by_label("Or a folder on the server").fill(str(archive / "Box 1"))
@@ -118,9 +131,9 @@ def test_a_folder_is_read_in_place_and_a_row_is_heard_from_its_start(page, site,
     expect(page.get_by_role("heading", level=1)).to_have_text("Box 1")
     expect(region(page, "Passed over")).to_contain_text("label.jpg")
     expect(page.get_by_text("1 of 1 row attributed")).to_be_visible()
-    page.get_by_role("link", name="tape.flac").click()
+    page.get_by_role("link", name="side.aiff").click()
     press(page, "Play")
-    assert page.locator("audio").evaluate("audio => audio.currentTime") >= 8
-    assert_in_step(page, passing=8.3, span=(8, 12))
+    assert page.locator("audio").evaluate("audio => audio.currentTime") >= 15
+    assert_in_step(page, passing=15.3, span=(15, 18))
     expect(page.locator(".playhead")).to_be_hidden()
-    assert 12 <= page.locator("audio").evaluate("audio => audio.currentTime") < 13
+    assert 18 <= page.locator("audio").evaluate("audio => audio.currentTime") < 19

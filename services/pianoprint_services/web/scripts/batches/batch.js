@@ -13,6 +13,8 @@ import { batchTitle } from "./findings.js";
 import { corpusForm, exportForms } from "./results.js";
 import { rowList } from "./rows.js";
 
+const ORIGINALS = "Your own files are not touched.";
+
 function notices({ state, notice, error, cancel_requested }, hasFiles) {
   const stopping = cancel_requested && isLive({ state }) && "Cancelling: waiting for the work to stop.";
   return [
@@ -48,13 +50,13 @@ export default async function batch(query, signal) {
   const cancel = deleting("Cancel the batch", "Cancel this batch? The rows that are finished are kept.", jobAddress, refresh);
   const dropFiles = deleting(
     "Delete the upload",
-    "Delete the uploaded recordings? Results and decisions stay, but you can no longer listen or make a corpus.",
+    `Delete the batch's recordings? Results and decisions stay, but you can no longer listen or make a corpus. ${ORIGINALS}`,
     `${address}/files`,
     refresh,
   );
   const dropAll = deleting(
     "Delete the batch",
-    "Delete this batch with its recordings, results and every decision? This cannot be undone.",
+    `Delete this batch with its recordings, results and every decision? This cannot be undone. ${ORIGINALS}`,
     `${address}?discard_decisions=true`,
     () => go("batches"),
   );

@@ -1,6 +1,7 @@
 // What lists and pages say of a batch and its rows.
 
 import { LEVELS } from "../attribute/verdict.js";
+import { hasNoPiano } from "../audio/origin.js";
 import { h } from "../dom.js";
 import { badge } from "../parts/layout.js";
 import { capital, moment } from "../wording.js";
@@ -29,8 +30,8 @@ export const rowTitle = ({ file, listed, number }) => file || listed?.file || `R
 export const findingBadge = ({ finding }) => badge(finding, FILTERS[finding]);
 export const statusBadge = ({ status }) => badge(status, STATUSES[status]);
 
-export function suggestion({ performer, confidence }) {
-  if (!performer) return h("span.suggested", "No name");
+export function suggestion({ performer, confidence, input }) {
+  if (!performer) return h("span.suggested", hasNoPiano(input?.audio) ? "No piano" : "No name");
   return [h("span.suggested", performer), " ", badge(confidence, LEVELS[confidence].name)];
 }
 

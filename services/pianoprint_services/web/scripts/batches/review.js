@@ -42,7 +42,7 @@ async function music(address, item, signal) {
   if (!notes.length && !audio) return empty("There are no notes to hear.");
   const sound = () => (item.has_audio ? new Sound([listeningCopy(address)], NO_COPY) : new Sound([], NO_AUDIO));
   const listen = button("", () => roll.toggle(), { class: "unseen", tabindex: -1, "aria-hidden": "true", ...shortcut("L") });
-  const roll = new Roll(notes, { title: rowTitle(item), legend: h("p.note", timelineKey()), audio, sound, within });
+  const roll = new Roll(notes, { title: rowTitle(item), legend: notes.length > 0 && h("p.note", timelineKey()), audio, sound, within });
   if (item.attribution?.ranking.length) roll.mark(lanes(item.attribution));
   return h("div.stack.tight", roll.element, originNote(audio, within), listen);
 }

@@ -1,8 +1,9 @@
 // One job, followed until it ends: its progress, curves and log.
 
-import { link } from "../address.js";
+import { go, link } from "../address.js";
 import { get, path, Problem, request } from "../api.js";
 import { announce, fill, h } from "../dom.js";
+import { save, stem } from "../parts/download.js";
 import { button } from "../parts/fields.js";
 import { badge, pageHead, section } from "../parts/layout.js";
 import { onChange, poll } from "../parts/polling.js";
@@ -11,9 +12,22 @@ import { capital, moment, percent } from "../wording.js";
 import { curve } from "./curve.js";
 import { isLive, jobTitle } from "./job-wording.js";
 
-function ending({ state, error, result }) {
+function transcriptionButtons({ id, request: { name } }) {
+  const [address, outcome] = [path`v1/transcriptions/${id}`, h("div")];
+  const download = async () => save(`${stem(name || "transcription")}.mid`, await (await request("GET", `${address}/midi`)).blob());
+  async function remove() {
+    if (!confirm("Delete this transcription and its listening copy?")) return;
+    await request("DELETE", address);
+    go("train");
+  }
+  return [h("div.row", button("Download the notes", action(outcome, download)), button("Delete the transcription", action(outcome, remove))), outcome];
+}
+
+function ending(job) {
+  const { state, error, result } = job;
   if (state === "failed") return failure(new Problem(error));
   if (state === "cancelled") return h("p", "The job was cancelled, and published nothing.");
+  if (result?.midi) return transcriptionButtons(job);
   if (result?.model) return h("a.button", { href: link("model", { name: result.model }) }, "Read the model card");
   return result?.report && h("a.button", { href: `.${result.report}` }, "Read the report");
 }
@@ -63,7 +77,7 @@ export default async function job({ id = "" }, signal) {
     cancel.hidden = !isLive(job) || cancel_requested;
     const doing = state !== "succeeded" && capital(job.stage || (state === "running" ? "starting" : ""));
     fill(stage, badge(state), h("strong", percent(job.progress)), h("span", doing));
-    showNews({ state, notice, error, result, cancel_requested });
+    showNews({ id, request: job.request, state, notice, error, result, cancel_requested });
     showCurves({ curves: job.curves, live: isLive(job) });
     return job;
   }
@@ -77,7 +91,7 @@ export default async function job({ id = "" }, signal) {
     "div.sections",
     pageHead(jobTitle(first), capital(about.filter(Boolean).join(", ")), h("a", { href: back }, parent)),
     h("div.card.stack", stage, bar, notices, outage, refused, cancel),
-    section("Curves", null, charts),
+    first.kind !== "transcription" && section("Curves", null, charts),
     section("Log", null, log.element),
   );
 }
