@@ -4,13 +4,16 @@ import hashlib
 import io
 import os
 import time
+from contextlib import closing
 
 import pytest
 
-from pianoprint.audio.store import forget, keeping, sweep
+from pianoprint.archive.database.connection import Database
+from pianoprint.audio.store import forget, open_stored, sweep
 from pianoprint.audio.transcribe import as_midi, transcribe
 from pianoprint.settings import Settings
 from pianoprint.store.quota import measure
+from pianoprint_workers.queue.retention import clear_out
 from tests.sounds import encode, silence
 
 TAKES = [encode(silence(seconds)) for seconds in (1, 2, 3)]
@@ -48,7 +51,8 @@ def test_work_in_hand_does_not_bring_back_what_was_forgotten(settings):
 
 
 def test_they_expire_with_the_retention_period(settings):
-    sweep(settings.model_copy(update={"retention_days": 2}))
+    with closing(Database(settings)) as database:
+        clear_out(database, settings.model_copy(update={"retention_days": 2}))
     assert kept(settings) == [0, 1]
 
 
@@ -59,7 +63,7 @@ def test_past_a_twentieth_of_the_quota_the_least_lately_used_go(settings):
 
 
 def test_another_transcribers_notes_are_not_used(settings):
-    with keeping(settings, HASHES[0], "a later one") as later:
+    with open_stored(settings, HASHES[0], "a later one") as later:
         assert later.midi() is None
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from pianoprint.audio.channels import mixed
 from pianoprint.audio.listening_copy import copied
-from pianoprint.audio.parts import SAME_NOTE, Heard, cut, joined_notes
+from pianoprint.audio.parts import SAME_NOTE, PartTranscription, cut, joined_notes
 from pianoprint.audio.tuning import estimate_cents, retuned
 from pianoprint.performance.origin import Stretch
 from tests.sounds import RATE, hiss, piano, silence
@@ -108,16 +108,16 @@ def test_no_note_at_a_cut_is_lost_or_doubled(seed):
     chance, pitches = np.random.default_rng(seed), np.arange(21, 109)
     onsets = 10 + chance.uniform(-0.1, 0.1, 88)
 
-    def heard(start, end):
+    def found(start, end):
         times = onsets + chance.uniform(-0.02, 0.02, 88)
         rows = np.c_[times, times + 1, pitches, pitches][
             (start - SAME_NOTE <= times) & (times < end + SAME_NOTE)
         ]
-        return Heard(
+        return PartTranscription(
             stretches=[Stretch(start=start, end=end, kind="piano")], notes=rows.tobytes(), tunings=[]
         )
 
-    assert sorted(joined_notes([heard(0, 10), heard(10, 20)]).pitch) == pitches.tolist()
+    assert sorted(joined_notes([found(0, 10), found(10, 20)]).pitch) == pitches.tolist()
 
 
 def test_the_listening_copy_is_small_private_and_in_step(tmp_path):
@@ -125,7 +125,7 @@ def test_the_listening_copy_is_small_private_and_in_step(tmp_path):
     for _ in copied(seconds_of(sound), path):
         assert not path.exists()
     with av.open(path) as copy:
-        assert (copy.format.name, copy.streams.audio[0].layout.name) == ("ogg", "mono")
+        assert (copy.format.name, copy.streams.audio[0].codec_context.layout.name) == ("ogg", "mono")
         samples = np.concatenate([frame.to_ndarray()[0] for frame in copy.decode(audio=0)])
     assert len(samples) == pytest.approx(10 * 48000, abs=48)
     expected = np.interp(np.arange(len(samples)) / 48000, np.arange(len(sound)) / RATE, sound)

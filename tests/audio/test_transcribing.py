@@ -13,7 +13,7 @@ import av
 import numpy as np
 import pytest
 
-from pianoprint.audio import hearing
+from pianoprint.audio import part_transcription
 from pianoprint.audio.parts import PART_SECONDS
 from pianoprint.audio.transcribe import as_midi, transcribe
 from pianoprint.cancellation import Cancelled, cancellation
@@ -35,8 +35,10 @@ def settings(tmp_path):
 @pytest.fixture
 def runs(monkeypatch):
     """One entry for each time that the network runs."""
-    calls, find_notes = [], hearing.find_notes
-    monkeypatch.setattr(hearing, "find_notes", lambda *a, **k: calls.append(1) or find_notes(*a, **k))
+    calls, find_notes = [], part_transcription.find_notes
+    monkeypatch.setattr(
+        part_transcription, "find_notes", lambda *a, **k: calls.append(1) or find_notes(*a, **k)
+    )
     return calls
 
 
@@ -75,8 +77,8 @@ def test_work_that_is_stopped_resumes_and_is_never_done_twice(settings, runs, tm
     assert (len(runs), midi) == (2, again)
     assert min(share_found(midi, 8, at=0), share_found(midi, 8, at=later)) > 0.9
     assert [stretch.kind for stretch in origin_of(midi).stretches][:3] == ["piano", "silence", "piano"]
-    [kept] = (settings.home / "transcriptions").iterdir()
-    assert not kept.stat().st_mode & 0o077
+    [stored] = (settings.home / "transcriptions").iterdir()
+    assert not stored.stat().st_mode & 0o077
     with pytest.raises(LimitError):
         transcribe(io.BytesIO(data), settings, most_seconds=60)
 

@@ -16,7 +16,7 @@ from pianoprint.errors import InputError, LimitError
 _LARGEST_FRAME = 8191  # bytes, in MP3 or AAC; a larger packet has swallowed some damage
 _LARGEST_TAG = 2**16  # bytes that may follow the sound without being damage
 _JITTER = 0.05  # seconds by which a sound file's timestamps may stray
-_LONGEST_GAP = 600  # seconds; a later timestamp is itself damaged
+_LONGEST_GAP = 600  # seconds; a later timestamp is itself damaged, unless the header bears it out
 _RATES = range(1000, 6_144_001)
 _LOUDEST = 2**16  # some programs write floats on the scale of 16-bit integers
 
@@ -69,10 +69,14 @@ class Decoder:
                 continue
             for frame in frames:
                 if not container.untimed:
-                    gap = 0 if frame.pts is None else frame.time - container.start - position
+                    gap = 0 if frame.time is None else frame.time - container.start - position
                 else:  # only the bytes that were passed over can say how much time was lost
                     gap = ((packet.pos or good_end) - good_end) * heard / good_bytes if good_bytes else 0
-                if (0 if bad_bytes else _JITTER) < gap < _LONGEST_GAP:
+                if (
+                    (0 if bad_bytes else _JITTER)
+                    < gap
+                    < max(_LONGEST_GAP, container.stated_seconds - position)
+                ):
                     if position and gap > _JITTER:  # a video's sound may simply start late
                         faults.append((position, gap))
                     position += gap
@@ -142,7 +146,7 @@ def _resampled(frames: Iterator[av.AudioFrame | float]) -> Iterator[Floats]:
                 message = "The file's rate or channels cannot be converted. Export it as WAV or FLAC."
                 raise InputError(message, "not-audio") from None
             for second in seconds:
-                samples = second.to_ndarray().reshape(second.samples, -1)
+                samples = cast(Floats, second.to_ndarray()).reshape(second.samples, -1)
                 channels = samples.shape[1]
                 yield samples
 

@@ -15,7 +15,7 @@ from pianoprint.performance.origin import Stretch
 
 PART_SECONDS = 240
 MARGIN = 2  # seconds heard on each side of a part, so that notes at a cut have their context and their ends
-SAME_NOTE = 0.05  # seconds by which two hearings of one onset may differ
+SAME_NOTE = 0.05  # seconds by which two parts may place one onset differently
 ROW_TYPE = "<f8"
 _STEP = RATE // 20
 _QUIET_STEPS = 8
@@ -31,7 +31,7 @@ class Part:
     end: float
 
 
-class Heard(BaseModel):
+class PartTranscription(BaseModel):
     """What was found in a part, at the file's own times."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
@@ -66,7 +66,7 @@ def _quietest(samples: Floats) -> int:
     return (len(loudest) - 1 - int(np.argmin(loudest[::-1])) + _QUIET_STEPS // 2) * _STEP
 
 
-def joined_notes(parts: Sequence[Heard]) -> Performance:
+def joined_notes(parts: Sequence[PartTranscription]) -> Performance:
     """A part keeps notes up to `SAME_NOTE` past its ends, so none is lost. Here those in both become one."""
     tables = [np.frombuffer(part.notes, ROW_TYPE).reshape(-1, 4) for part in parts]
     for number in range(1, len(parts)):
@@ -87,7 +87,7 @@ def _without_overlaps(notes: Performance) -> Performance:
     return Performance(notes.onset, offset, notes.pitch, notes.velocity)
 
 
-def joined_stretches(parts: Sequence[Heard]) -> list[Stretch]:
+def joined_stretches(parts: Sequence[PartTranscription]) -> list[Stretch]:
     joined: list[Stretch] = []
     for stretch in (stretch for part in parts for stretch in part.stretches):
         start = joined.pop().start if joined and joined[-1].kind == stretch.kind else round(stretch.start, 3)

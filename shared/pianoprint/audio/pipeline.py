@@ -10,12 +10,12 @@ import numpy as np
 from pianoprint.arrays import Floats
 from pianoprint.audio.channels import mixed
 from pianoprint.audio.decoding import Decoder
-from pianoprint.audio.hearing import hear, piano_seconds
 from pianoprint.audio.listening_copy import copied
 from pianoprint.audio.network.notes import NAME
-from pianoprint.audio.parts import Heard, cut, joined_notes, joined_stretches
+from pianoprint.audio.part_transcription import piano_seconds, transcribe_part
+from pianoprint.audio.parts import PartTranscription, cut, joined_notes, joined_stretches
 from pianoprint.audio.piano import survey
-from pianoprint.audio.store import Kept
+from pianoprint.audio.store import StoredTranscription
 from pianoprint.errors import InputError, LimitError
 from pianoprint.performance.origin import AudioOrigin
 from pianoprint.performance.writing import write_midi
@@ -26,26 +26,26 @@ _DRIFT = 20  # cents
 _QUARTER_TONE = 45  # cents, near enough
 
 
-def transcribe_sound(
-    sound: "Sound", kept: Kept, *, threads: int, progress: Callable[[float, float], None]
+def transcribe_audio(
+    audio: "MonoAudio", stored: StoredTranscription, *, threads: int, progress: Callable[[float, float], None]
 ) -> bytes:
-    """Hear each part that is not kept already, and join them."""
-    parts: list[Heard] = []
-    cents, report = None, _rising(progress, sound.seconds)
+    """Transcribe each part that is not stored already, and join them."""
+    parts: list[PartTranscription] = []
+    cents, report = None, _rising(progress, audio.seconds)
     report(0)
-    with closing(sound.blocks()) as blocks:
+    with closing(audio.blocks()) as blocks:
         for number, part in enumerate(cut(blocks)):
-            if (heard := kept.part(number)) is None:
-                heard = hear(part, cents=cents, threads=threads, progress=report)
-                kept.save_part(number, heard)
-            parts.append(heard)
-            cents = heard.tunings[-1][0] if heard.tunings else cents
+            if (found := stored.part(number)) is None:
+                found = transcribe_part(part, cents=cents, threads=threads, progress=report)
+                stored.save_part(number, found)
+            parts.append(found)
+            cents = found.tunings[-1][0] if found.tunings else cents
             report(part.end)
-    progress(sound.seconds, sound.seconds)
-    return write_midi(joined_notes(parts), _origin(parts, kept.sha256, sound.warnings))
+    progress(audio.seconds, audio.seconds)
+    return write_midi(joined_notes(parts), _origin(parts, stored.sha256, audio.warnings))
 
 
-class Sound:
+class MonoAudio:
     """A file's sound in mono, from the track that has the most piano. Reading it makes the listening copy."""
 
     def __init__(self, decoder: Decoder, most_seconds: float, listening_copy: Path | None) -> None:
@@ -86,7 +86,7 @@ def _rising(progress: Callable[[float, float], None], total: float) -> Callable[
     return report
 
 
-def _origin(parts: list[Heard], sha256: str, warnings: list[str]) -> AudioOrigin:
+def _origin(parts: list[PartTranscription], sha256: str, warnings: list[str]) -> AudioOrigin:
     stretches, middle = joined_stretches(parts), None
     if tunings := [tuning for part in parts for tuning in part.tunings]:
         cents, seconds = np.transpose(tunings)

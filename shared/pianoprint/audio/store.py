@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from pianoprint.audio.parts import Heard
+from pianoprint.audio.parts import PartTranscription
 from pianoprint.cancellation import POLL_SECONDS, stop_if_cancelled
 from pianoprint.errors import InputError
 from pianoprint.io import disk
@@ -31,7 +31,7 @@ _UNFINISHED_DAYS = 7
 log = logging.getLogger(__name__)
 
 
-class Kept:
+class StoredTranscription:
     """What one transcriber has made of one file. Without a lock file there is nothing, and nothing is saved.
 
     So once `forget` has removed that file, work that is still running cannot bring the notes back.
@@ -47,14 +47,14 @@ class Kept:
             return data if data.endswith(END_OF_TRACK) and origin_of(data) else None
         return None
 
-    def part(self, number: int) -> Heard | None:
+    def part(self, number: int) -> PartTranscription | None:
         try:
-            return Heard.model_validate_json(self._read(f"{number}.json"))
+            return PartTranscription.model_validate_json(self._read(f"{number}.json"))
         except ValidationError:
             return None
 
-    def save_part(self, number: int, heard: Heard) -> None:
-        self._write(f"{number}.json", heard.model_dump_json().encode())
+    def save_part(self, number: int, found: PartTranscription) -> None:
+        self._write(f"{number}.json", found.model_dump_json().encode())
 
     def save_midi(self, midi: bytes) -> None:
         if self._write("mid", midi) and self._folder:
@@ -82,7 +82,7 @@ class Kept:
 
 
 @contextmanager
-def keeping(settings: Settings, sha256: str, transcriber: str) -> Iterator[Kept]:
+def open_stored(settings: Settings, sha256: str, transcriber: str) -> Iterator[StoredTranscription]:
     """Wait until no other thread or process is at work on the same file."""
     from filelock import FileLock, Timeout
 
@@ -100,7 +100,7 @@ def keeping(settings: Settings, sha256: str, transcriber: str) -> Iterator[Kept]
             break
     held = lock.is_locked
     try:
-        yield Kept(sha256, transcriber, folder)
+        yield StoredTranscription(sha256, transcriber, folder)
     finally:
         if held:
             with suppress(OSError):

@@ -10,7 +10,7 @@ from typing import IO
 
 from pianoprint.audio.formats import HEAD_BYTES, is_audio
 from pianoprint.audio.reading import Reader
-from pianoprint.audio.store import Kept, keeping, sweep
+from pianoprint.audio.store import StoredTranscription, open_stored, sweep
 from pianoprint.io.files import Source, is_audio_name
 from pianoprint.io.sizes import check_size
 from pianoprint.limits import DEFAULT_LIMITS, Limits
@@ -41,22 +41,23 @@ def transcribe(
     A caller that has just hashed the file can spare a pass over it with `sha256`.
     """
     from pianoprint.audio.decoding import Decoder, check_length
-    from pianoprint.audio.pipeline import TRANSCRIBER, Sound, transcribe_sound
+    from pianoprint.audio.pipeline import TRANSCRIBER, MonoAudio, transcribe_audio
 
     most = min(settings.max_hours * 3600, most_seconds or float("inf"))
     reader = Reader(file)
     sha256 = sha256 or reader.sha256(settings)
     check_size(reader.size, settings, "audio")
-    with keeping(settings, sha256, TRANSCRIBER) if keep else nullcontext(Kept(sha256, TRANSCRIBER)) as kept:
-        if (midi := kept.midi()) and (origin := origin_of(midi)):
+    nowhere = nullcontext(StoredTranscription(sha256, TRANSCRIBER))
+    with open_stored(settings, sha256, TRANSCRIBER) if keep else nowhere as stored:
+        if (midi := stored.midi()) and (origin := origin_of(midi)):
             check_length(origin.seconds, most)
             if listening_copy:
-                Sound(Decoder(reader), most, listening_copy).copy()
+                MonoAudio(Decoder(reader), most, listening_copy).copy()
             progress(origin.seconds, origin.seconds)
             return midi
-        sound = Sound(Decoder(reader), most, listening_copy)
-        midi = transcribe_sound(sound, kept, threads=settings.model_threads, progress=progress)
-        kept.save_midi(midi)
+        audio = MonoAudio(Decoder(reader), most, listening_copy)
+        midi = transcribe_audio(audio, stored, threads=settings.model_threads, progress=progress)
+        stored.save_midi(midi)
     if keep:
         with suppress(OSError):
             sweep(settings)

@@ -7,7 +7,7 @@ import numpy as np
 from pianoprint.arrays import Floats, Ints
 from pianoprint.audio.formats import RATE
 from pianoprint.audio.network.notes import find_notes
-from pianoprint.audio.parts import ROW_TYPE, SAME_NOTE, Heard, Part
+from pianoprint.audio.parts import ROW_TYPE, SAME_NOTE, Part, PartTranscription
 from pianoprint.audio.piano import confirm, survey
 from pianoprint.audio.tuning import estimate_cents, retuned
 from pianoprint.performance.notes import Performance
@@ -18,10 +18,13 @@ _EDGE = 0.5  # seconds by which the survey may miss a first or last note
 _ENOUGH_TO_TUNE = 5  # seconds
 
 
-def hear(part: Part, *, cents: float | None, threads: int, progress: Callable[[float], None]) -> Heard:
+def transcribe_part(
+    part: Part, *, cents: float | None, threads: int, progress: Callable[[float], None]
+) -> PartTranscription:
     """`cents` is the last tuning before this part. `progress` is given the file's time."""
     stretches = survey(part.samples)
-    tables, tunings = [np.zeros((0, 4))], []
+    tables: list[Floats] = [np.zeros((0, 4))]
+    tunings = []
     for start, end in _passages(stretches):
         if part.offset + end < part.start - _EDGE or part.offset + start > part.end + _EDGE:
             continue  # all in a margin
@@ -34,7 +37,7 @@ def hear(part: Part, *, cents: float | None, threads: int, progress: Callable[[f
     notes = Performance.from_rows(np.concatenate(tables))
     stretches = confirm(part.samples, notes, stretches)
     notes = notes[_in_piano(notes.onset, stretches)]
-    return Heard(
+    return PartTranscription(
         stretches=_placed(stretches, part),
         notes=_placed_notes(notes, part).astype(ROW_TYPE).tobytes(),
         tunings=[
