@@ -19,9 +19,10 @@ Check = Callable[[Path], object]  # raises an InputError to refuse
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
 AUDIO_SUFFIXES = (
-    *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".mp3", ".mp2"),
-    *(".m4a", ".aac", ".ogg", ".oga", ".opus", ".wma"),
+    *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".wv"),
+    *(".mp3", ".mp2", ".m4a", ".aac", ".ogg", ".oga", ".opus", ".wma"),
     *(".mp4", ".m4v", ".mov", ".mkv", ".mka", ".webm", ".avi"),
+    *(".mpg", ".mpeg", ".vob", ".ts", ".mts", ".m2ts", ".mxf"),
 )
 RECORDING_NAMES = "Their names must end in .mid, .wav, .flac, .mp3 or another suffix of MIDI or audio."
 MOST_NAMED = 10  # files in one message
