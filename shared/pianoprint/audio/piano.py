@@ -13,6 +13,7 @@ from scipy import ndimage, special
 from pianoprint.arrays import Floats, Ints
 from pianoprint.audio.formats import RATE
 from pianoprint.audio.piano_cues import STEP_SECONDS, cues_of, decimated, spectrum_of
+from pianoprint.audio.piano_notes import evidence_of
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.origin import Sound, Stretch
 
@@ -36,12 +37,28 @@ def survey(samples: Floats) -> list[Stretch]:
 
 def confirm(samples: Floats, notes: Performance, stretches: list[Stretch]) -> list[Stretch]:
     """Turn "piano" into "other" where the notes say so. All times count from the first sample."""
-    return [
-        stretch.model_copy(update={"kind": "other"})
-        if stretch.kind == "piano" and not len(notes.between(stretch.start, stretch.end))
-        else stretch
-        for stretch in stretches
-    ]
+    joined: list[Stretch] = []
+    for stretch in stretches:
+        for part in _confirmed(samples, notes, stretch) if stretch.kind == "piano" else [stretch]:
+            goes_on = joined and (joined[-1].kind, joined[-1].end) == (part.kind, part.start)
+            joined.append(joined.pop().model_copy(update={"end": part.end}) if goes_on else part)
+    return joined
+
+
+def _confirmed(samples: Floats, notes: Performance, stretch: Stretch) -> list[Stretch]:
+    rows = notes.between(stretch.start - STEP_SECONDS, stretch.end).rows()
+    if not len(rows):
+        return [Stretch(start=stretch.start, end=stretch.end, kind="other")]
+    rows[:, :2] = np.maximum(rows[:, :2] - stretch.start, 0)
+    spectrum = spectrum_of(decimated(samples[round(stretch.start * RATE) : round(stretch.end * RATE)]))
+    weights = _weights()
+    heard = log_chances(in_context(cues_of(spectrum)), weights)
+    by_sound = np.logaddexp(heard[:, PIANO], heard[:, SILENCE]) - heard[:, OTHER]
+    by_notes = evidence_of(spectrum, Performance.from_rows(rows)) @ weights["notes"] + weights["notes_bias"]
+    odds = by_sound.clip(-_SUREST, _SUREST) + by_notes
+    # A pianist who stops and starts within one stretch of music is rarer than a few doubtful bars.
+    is_other = _likeliest(np.column_stack((odds, np.zeros_like(odds))), 2 * _CHANGE)
+    return _stretches(np.where(is_other, OTHER, PIANO), stretch.start, stretch.end)
 
 
 def in_context(cues: Floats) -> Floats:

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft, ndimage, signal, sparse
 
-from pianoprint.arrays import Floats
+from pianoprint.arrays import Floats, Ints
 
 Singles = NDArray[np.float32]
 
@@ -64,7 +64,16 @@ def cues_of(spectrum: Spectrum) -> Singles:
     return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
-def partial_hertz(pitch: NDArray[np.float64], number: NDArray[np.int64], stiffness: float) -> Singles:
+def peaks_of(spectrum: Spectrum) -> tuple[Ints, Ints]:
+    """The frame and the bin of each partial that stands out."""
+    decibels, inner = spectrum.decibels, spectrum.decibels[:, 1:-1]
+    peaks = (inner > decibels[:, :-2]) & (inner >= decibels[:, 2:]) & (spectrum.relief[:, 1:-1] > 7)
+    peaks[:, :12] = False  # a bin there is wider than a semitone
+    frame, place = np.nonzero(peaks)
+    return frame, place + 1
+
+
+def partial_hertz(pitch: Floats, number: Ints, stiffness: float) -> Singles:
     """A piano's strings are stiff, so their partials lie sharp of the harmonics, the more so in the treble.
 
     The curve is that of Rigaud, David and Daudet, "A parametric model of piano tuning" (2011).
@@ -109,25 +118,21 @@ def _envelopes(spectrum: Spectrum) -> Singles:
 def _partials(spectrum: Spectrum) -> Singles:
     """What the strong partials do next: how they grow or fade, and whether they keep their pitch."""
     decibels, steps = spectrum.decibels, len(spectrum.decibels) // STEP
-    inner = decibels[:, 1:-1]
-    peaks = (inner > decibels[:, :-2]) & (inner >= decibels[:, 2:]) & (spectrum.relief[:, 1:-1] > 7)
-    peaks[:, :12] = False  # a bin there is wider than a semitone
-    frame, place = np.nonzero(peaks)
-    place = place + 1
+    frame, place = peaks_of(spectrum)
     weight = spectrum.amplitude[frame, place] ** 0.7
     step = frame // STEP
     total = np.bincount(step, weight, steps)
 
-    def level(lag: int, bins: NDArray[np.int64] = place) -> Singles:
+    def level(lag: int, bins: Ints = place) -> Singles:
         return decibels[np.clip(frame + lag, 0, len(decibels) - 1), np.minimum(bins, BINS - 1)]
 
-    def exact_bin(lag: int) -> NDArray[np.float64]:
+    def exact_bin(lag: int) -> Floats:
         below, at, above = level(lag, place - 1), level(lag), level(lag, place + 1)
         return np.asarray(
             place + np.clip((above - below) / np.maximum(4 * at - 2 * (below + above), 1), -2, 2)
         )
 
-    def shares(values: NDArray[np.floating], *edges: float) -> NDArray[np.float64]:
+    def shares(values: Floats, *edges: float) -> Floats:
         kinds = len(edges) + 1
         sums = np.bincount(step * kinds + np.searchsorted(edges, values), weight, steps * kinds)
         return np.asarray(sums.reshape(steps, kinds) / (total[:, None] + 0.5))

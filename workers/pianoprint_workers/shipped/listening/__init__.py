@@ -1,0 +1,1 @@
+"""How the weights that find the piano in audio are made: from generated sound alone."""
