@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.audio.formats import RATE
 from pianoprint.audio.network.encoder import FRAMES_PER_STEP, KEYS, WIDTH
 from pianoprint.audio.network.graphs import Graph, Layer
-from pianoprint.audio.network.spectrum import HOP, RATE
+from pianoprint.audio.network.spectrum import HOP
 from pianoprint.audio.network.weights import Floats, Weights
 
 STARTS_AT_ONCE = 96
@@ -37,7 +38,7 @@ class Decoder:
         bias = np.tile(self._frame_bias @ scorer[:-1] + scorer[-1], FRAMES_PER_STEP)
         graph = Graph(exact=True)  # in 8 bits, these scores lose three notes in a hundred
         self._scores = graph.layer(
-            graph.linear(graph.input("track"), np.hstack(self._to_frames @ scorer[:-1]), bias)
+            graph.linear(graph.input("track"), np.hstack([*self._to_frames @ scorer[:-1]]), bias)
         )
         self._velocity, self._timing = (
             _head(weights, f"{name}Predictor") for name in ("velocity", "refinedOF")

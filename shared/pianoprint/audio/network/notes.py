@@ -9,12 +9,13 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from threadpoolctl import threadpool_limits
 
 from pianoprint import parallel
+from pianoprint.audio.formats import RATE
 from pianoprint.audio.network import windows
 from pianoprint.audio.network.convolutions import Convolutions
 from pianoprint.audio.network.encoder import Encoder
 from pianoprint.audio.network.graphs import on_cuda
 from pianoprint.audio.network.intervals import Decoder, Note
-from pianoprint.audio.network.spectrum import RATE, Spectrum
+from pianoprint.audio.network.spectrum import Spectrum
 from pianoprint.audio.network.weights import VERSION, Floats, read_weights
 from pianoprint.cancellation import POLL_SECONDS, holding, stop_if_cancelled
 from pianoprint.performance.notes import Performance

@@ -6,7 +6,6 @@ from scipy import fft
 
 from pianoprint.audio.network.weights import Floats, Weights
 
-RATE = 44100
 HOP = 1024  # samples from one frame to the next
 FRAME = 4096
 FLOOR = 1e-5  # the power that the logarithm maps to zero
@@ -38,5 +37,5 @@ class Spectrum:
             mel[some] = (
                 (power.reshape(-1, bins) @ self._filters).reshape(len(power), -1, bands).swapaxes(1, 2)
             )
-        scaled: Floats = np.log(mel / FLOOR + 1) / np.float32(-np.log(FLOOR))
+        scaled: Floats = np.divide(np.log(mel / FLOOR + 1), -np.log(FLOOR), dtype=np.float32)
         return scaled

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from pianoprint.audio.formats import RATE
 from pianoprint.audio.network.intervals import Note
-from pianoprint.audio.network.spectrum import HOP, RATE
+from pianoprint.audio.network.spectrum import HOP
 from pianoprint.audio.network.weights import Floats
 from pianoprint.performance.notes import Performance
 
