@@ -129,7 +129,7 @@ def test_several_files_a_bad_one_and_a_shortlist(page):
 
 def test_a_dropped_file_that_is_too_short_gets_a_reason(page):
     page.goto("/")
-    expect(page.get_by_text("Drop MIDI files here")).to_be_visible()
+    expect(page.get_by_text("Drop audio or MIDI files here")).to_be_visible()
     dragged = page.evaluate_handle(
         """bytes => {
             const dragged = new DataTransfer();

@@ -81,8 +81,9 @@ class Transcription {
     };
     const unless = (passable, other) => (error) => (passable(error) ? other() : Promise.reject(error));
     if (long) return inJob();
-    // Only a job makes a listening copy, but not every key may start one.
-    if (!own && (await hasKey())) return inJob().catch(unless(({ status }) => status === 403, inRequest));
+    // Only a job makes a listening copy. But not every key may start one, and the file may be meant as MIDI.
+    const noJob = ({ status, reason }) => status === 403 || reason === "not-audio" || reason === "empty";
+    if (!own && (await hasKey())) return inJob().catch(unless(noJob, inRequest));
     return inRequest().catch(unless(({ reason }) => reason === "needs-job", inJob));
   }
 
