@@ -28,7 +28,7 @@ def read(path: Path) -> Floats:
     with av.open(path) as container:
         for frame in container.decode(audio=0):
             blocks += [block.to_ndarray()[0] for block in resampler.resample(frame)]
-            if frame.time > LONGEST:
+            if (frame.time or 0) > LONGEST:
                 break
     return np.concatenate(blocks)[: LONGEST * RATE]
 

@@ -70,4 +70,4 @@ def evidence_of(spectrum: Spectrum, notes: Performance) -> Floats:
 
 
 def _bins(hertz: Floats) -> Ints:
-    return np.minimum(np.rint(hertz / BIN_HERTZ), BINS - 1).astype(np.int64)
+    return np.asarray(np.minimum(np.rint(hertz / BIN_HERTZ), BINS - 1), np.int64)

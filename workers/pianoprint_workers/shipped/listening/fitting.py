@@ -19,7 +19,7 @@ def fit_survey(cues: Floats, kinds: Ints, *, epochs: int = 12) -> dict[str, Floa
     first, second = nn.Linear(cues.shape[1], HIDDEN), nn.Linear(HIDDEN, len(KINDS))
     network = nn.Sequential(nn.Dropout(0.15), first, nn.ReLU(), nn.Dropout(0.1), second)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
-    batches = [batch for _ in range(epochs) for batch in torch.randperm(len(truth)).split(512)]
+    batches = [batch for _ in range(epochs) for batch in torch.split(torch.randperm(len(truth)), 512)]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.008, total_steps=len(batches))
     for batch in batches:
         scores = network(inputs[batch] + 0.2 * torch.randn(len(batch), cues.shape[1]))

@@ -52,7 +52,7 @@ def make_stems(chance: Generator, data: Path, split: str, soundfonts: Sequence[P
             if chance.random() < 0.75:
                 return synthetic.clapped(chance, LENGTH)
             return sampler.play(
-                Performance.from_rows([0, SECONDS, chance.integers(54, 70), 100]), 126, SECONDS
+                Performance.from_rows([0, SECONDS, int(chance.integers(54, 70)), 100]), 126, SECONDS
             )
         if family == "drums":
             return sampler.play(
@@ -129,4 +129,5 @@ def _beat(chance: Generator) -> Performance:
         between = start + beat * (0.66 if is_swung else 0.5)
         hits += [(start, cymbal), (between, cymbal), (start, ((36, 38), (cymbal, 44))[is_swung][count % 2])]
         hits += [(between, chance.choice([36, 37, 38, 38, 41, 45, 48, 49]))] * (chance.random() < busy)
-    return Performance.from_rows([(time, time + 0.1, key, chance.integers(45, 110)) for time, key in hits])
+    rows = [(time, time + 0.1, key, chance.integers(45, 110)) for time, key in hits]
+    return Performance.from_rows(np.array(rows))

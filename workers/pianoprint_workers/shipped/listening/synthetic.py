@@ -17,7 +17,7 @@ _VOICES = ("m1", "m2", "m3", "m4", "m7", "f1", "f2", "f3", "f4", "f5", "klatt", 
 def wander(chance: Generator, length: int, hertz: float) -> Floats:
     """A random curve of about unit size that turns `hertz` times a second."""
     knots = chance.normal(size=int(length / RATE * hertz) + 3)
-    return np.interp(np.arange(length) * (hertz / RATE), np.arange(len(knots)), knots).astype(np.float32)
+    return np.asarray(np.interp(np.arange(length) * (hertz / RATE), np.arange(len(knots)), knots), np.float32)
 
 
 def coloured(chance: Generator, length: int) -> Floats:

@@ -30,7 +30,7 @@ def off_speed(chance: Generator, sound: Floats) -> Singles:
     unsteady = chance.choice([0, 1]) * chance.uniform(0, 0.002)
     places = np.cumsum(speed + unsteady * wander(chance, length, chance.uniform(1, 12)).astype(np.float64))
     fine = signal.resample_poly(sound, 2, 1)
-    return np.interp(2 * places % len(fine), np.arange(len(fine)), fine).astype(np.float32)
+    return np.asarray(np.interp(2 * places % len(fine), np.arange(len(fine)), fine), np.float32)
 
 
 def on_tape(chance: Generator, sound: Floats) -> Singles:
