@@ -1,5 +1,6 @@
 import itertools
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from types import SimpleNamespace
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from pianoprint.audio.network import weights, windows
-from pianoprint.audio.network.intervals import Note, best_intervals
+from pianoprint.audio.network.intervals import Decoder, Note, best_intervals
 from pianoprint.audio.network.notes import RATE, find_notes
 from pianoprint.cancellation import Cancelled, cancellation
 from pianoprint.errors import InputError
@@ -110,3 +111,14 @@ def test_other_weights_are_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(metadata, "distribution", lambda _: package)
     with pytest.raises(InputError, match=r"not transkun 2\.0\.1's"):
         weights.read_weights()
+
+
+@pytest.mark.slow
+def test_no_note_begins_in_silence():
+    decoder, chance = Decoder(weights.read_weights()), np.random.default_rng(0)
+    tracks = chance.normal(0, 3, (4, 88, 256)).astype(np.float32)  # noise, which scores as notes everywhere
+    mel = np.ones((691, 229, 6), np.float32)
+    with ThreadPoolExecutor(1) as cores:
+        assert min(note.onset for note in decoder(tracks, mel, cores)) < 5
+        mel[:431] = 0  # ten seconds
+        assert min(note.onset for note in decoder(tracks, mel, cores)) > 9.99

@@ -13,6 +13,7 @@ from pianoprint.audio.network.spectrum import HOP
 from pianoprint.audio.network.weights import Floats, Weights
 
 STARTS_AT_ONCE = 96
+SILENT = 0.3  # on the spectrogram's scale: over 50 dB below a note of the window's usual loudness
 RANK = 192  # of the product that scores an interval: training left its other 64 dimensions empty
 
 _LATER = np.triu(np.ones((STARTS_AT_ONCE, STARTS_AT_ONCE), np.float32), 1)
@@ -44,14 +45,17 @@ class Decoder:
             _head(weights, f"{name}Predictor") for name in ("velocity", "refinedOF")
         )
 
-    def __call__(self, tracks: Floats, frames: int, cores: Executor) -> list[Note]:
+    def __call__(self, tracks: Floats, mel: Floats, cores: Executor) -> list[Note]:
         """The notes of one window, in seconds from its start."""
-        found = cores.map(lambda track: self._intervals(track, frames), tracks)
+        silent = mel.max(axis=(1, 2)) < SILENT
+        found = cores.map(lambda track: self._intervals(track, silent), tracks)
         rows = [(key, *interval) for key, intervals in enumerate(found) for interval in intervals]
         return cores.submit(self._notes, tracks, np.array(rows)).result() if rows else []
 
-    def _intervals(self, track: Floats, frames: int) -> list[tuple[int, int]]:
-        scores = self._scores(track=track).reshape(-1, 2 * RANK + 1)[:frames]
+    def _intervals(self, track: Floats, silent: NDArray[np.bool_]) -> list[tuple[int, int]]:
+        scores = self._scores(track=track).reshape(-1, 2 * RANK + 1)[: len(silent)]
+        # No note begins in silence. Rounding to 8 bits can start a long one there, which hides real notes.
+        scores[silent, :RANK] = scores[silent, -1] = 0
         return best_intervals(scores[:, :RANK], scores[:, RANK:-1], scores[:, -1])
 
     def _notes(self, tracks: Floats, rows: NDArray[np.int64]) -> list[Note]:

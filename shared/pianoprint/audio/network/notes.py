@@ -44,7 +44,7 @@ class Network:
         if window.min() == window.max():
             return []
         mel = cores.submit(self.spectrum, window).result()
-        return self.decoder(self.encoder(self.convolutions(mel, cores), cores), len(mel), cores)
+        return self.decoder(self.encoder(self.convolutions(mel, cores), cores), mel, cores)
 
 
 _network = functools.cache(Network)
