@@ -118,12 +118,26 @@ def test_numbers_that_are_no_sound_become_silence():
     assert warnings == ["The file is damaged, first at 0:03."]
 
 
-@pytest.mark.parametrize("suffix", [".wav", ".flac", ".aiff"])
+@pytest.mark.parametrize("suffix", [".wav", ".flac", ".aiff", ".mp3"])
 def test_a_file_that_is_cut_off_gives_what_it_has(suffix):
     data = encode(SWEEP + hiss(6, 0.01), suffix)
     samples, warnings = decode(data[: len(data) // 2])
     assert likeness(samples, end=2) > 0.99
     assert warnings == ["The file is cut off: its sound ends early, at 0:03."]
+
+
+def test_an_ogg_file_is_cut_off_unless_its_last_page_is_whole():
+    data = encode(SWEEP, ".ogg")
+    last = data.rindex(b"OggS")
+    for end in (last - 500, last, last + 10, len(data) - 1):
+        assert decode(data[:end])[1][-1].startswith("The file is cut off")
+    assert decode(data + b"TAG" + bytes(125))[1] == []
+
+
+def test_an_mp3_that_states_no_length_or_has_lost_only_its_tag_is_not_cut_off():
+    assert decode(encode(SWEEP, ".mp3", options={"write_xing": "0"}))[1] == []
+    data = encode(SWEEP, ".mp3")
+    assert decode(data[data.index(b"\xff\xfb") :])[1] == []
 
 
 @pytest.mark.parametrize(

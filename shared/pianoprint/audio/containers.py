@@ -7,6 +7,7 @@ from typing import IO, TypeAlias, cast
 import av
 from av.container import InputContainer
 
+from pianoprint.audio.endings import is_cut_off
 from pianoprint.audio.formats import DEMUXERS, HEAD_BYTES, is_audio
 from pianoprint.audio.reading import Reader
 from pianoprint.audio.wav import surplus_bytes
@@ -43,6 +44,9 @@ class Container:
             self.stated_seconds = max(own, (container.duration or 0) / av.time_base, 0) * believed
             self.start = (container.start_time or 0) / av.time_base
             self.tracks, self.untimed = len(tracks), self._format in _UNTIMED
+
+    def is_cut_off(self) -> bool:
+        return self.surplus < 0 or is_cut_off(self._reader, self._format)
 
     def packets(self, track: int) -> Iterator[Packet]:
         """Ogg files can be joined end to end. FFmpeg stops at one with another rate, and is restarted."""

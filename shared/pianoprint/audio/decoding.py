@@ -98,7 +98,7 @@ class Decoder:
             yield f"The file is damaged, first at {clock(min(faults)[0])}.{mended}{guessed if mended else ''}"
         if container.surplus > 0:
             yield "The file's header gives too short a length. All of its sound was read."
-        elif container.surplus < 0 or (not track and seconds < container.promised_seconds - 1):
+        elif container.is_cut_off() or (not track and seconds < container.promised_seconds - 1):
             yield f"The file is cut off: its sound ends early, at {clock(seconds)}."
 
 
