@@ -1,5 +1,8 @@
 """What an answer says of notes that came from audio. The transcriptions are made by hand, to be quick."""
 
+import struct
+from pathlib import Path
+
 import pytest
 
 import pianoprint
@@ -75,3 +78,15 @@ def test_exported_records_say_that_the_answer_came_from_audio(form, words):
     item = Item(number=1, status="attributed", file="tape.FLAC", attribution=answer)
     record = b"".join(export([item], form, uris={})).decode()
     assert [word for word in words if word not in record] == []
+
+
+def test_a_continuo_take_on_another_instrument_is_asked_for_as_midi():
+    harpsichord = transcription(Performance.from_rows([]), (0, 20, "other"))
+    with pytest.raises(InputError, match=r"other music.*harpsichord.*as MIDI"):
+        pianoprint.align_continuo(Path(__file__).parents[2] / "examples" / "continuo.musicxml", harpsichord)
+
+
+def test_audio_in_a_format_that_is_not_read_is_asked_for_as_wav_and_not_as_midi():
+    sun_audio = b".snd" + struct.pack(">5I", 24, 100, 3, 44100, 1) + bytes(100)
+    with pytest.raises(InputError, match="Export it as WAV or FLAC"):
+        pianoprint.attribute(sun_audio)

@@ -18,7 +18,9 @@ from pianoprint.audio.reading import Reader
 from pianoprint.audio.transcribe import duration_of
 from pianoprint.errors import InputError, LimitError
 from pianoprint.limits import Limits
+from pianoprint.performance.writing import write_midi
 from tests.sounds import FORMATS, RATE, encode, hiss, piano, silence
+from tests.synthetic import play
 
 TIME = np.arange(6 * RATE) / RATE
 SWEEP = (0.3 * np.sin(2 * np.pi * (200 * TIME + 150 * TIME**2))).astype(np.float32)  # no two moments alike
@@ -221,3 +223,8 @@ def test_a_zip_member_is_unpacked_once_for_its_hash_and_once_for_its_sound(suffi
         reader.sha256(Limits())
         assert sum(map(len, Decoder(reader).blocks(0, 100))) == 60 * RATE
     assert file.count < 2.1 * len(file.getvalue())
+
+
+def test_midi_is_told_that_it_needs_no_transcribing():
+    with pytest.raises(InputError, match="This is MIDI"):
+        decode(write_midi(play(0, 0, seconds=2)))

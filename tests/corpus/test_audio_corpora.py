@@ -45,7 +45,7 @@ def test_audio_with_a_midi_file_of_its_name_is_learned_once(tmp_path, settings, 
         assert (report.listed, report.recordings, report.unreadable) == (3, 3, [])
         assert report.warnings == [
             f'Skipped 1 file (audio, for which the MIDI file of the same name is used): "{audio}Ann/0.WAV".',
-            'Skipped 1 file (neither MIDI nor audio): "cover.jpg".',
+            'Skipped 1 file (no MIDI or audio suffix): "cover.jpg".',
         ]
 
 

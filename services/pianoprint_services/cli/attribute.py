@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from pianoprint.io.times import clock
 from pianoprint_services.cli import options
 from pianoprint_services.cli.output import (
-    clock,
     pad,
     plain,
     remark,

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import click
 
 from pianoprint.errors import InputError
+from pianoprint.io.times import clock
 from pianoprint_services.cli import options
 from pianoprint_services.cli.attribute import say_heading, say_ranking
-from pianoprint_services.cli.output import clock, say, say_json, say_table, start_csv
+from pianoprint_services.cli.output import say, say_json, say_table, start_csv
 from pianoprint_services.cli.progress import show_transcribing
 
 if TYPE_CHECKING:

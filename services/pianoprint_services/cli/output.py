@@ -65,10 +65,6 @@ def say_table(rows: Sequence[Sequence[str]], *, words: int = 1, indent: str = ""
         say((indent + "  ".join(cells)).rstrip())
 
 
-def clock(seconds: float) -> str:
-    return "{}:{:02}".format(*divmod(round(seconds), 60))
-
-
 def pad(text: str, columns: int, *, right: bool = False) -> str:
     gap = " " * (columns - width(text))
     return gap + text if right else text + gap

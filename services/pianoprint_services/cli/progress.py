@@ -8,7 +8,8 @@ from typing import TypeVar
 
 import click
 
-from pianoprint_services.cli.output import clock, plain, remark
+from pianoprint.io.times import clock
+from pianoprint_services.cli.output import plain, remark
 
 LOG_SECONDS = 5
 

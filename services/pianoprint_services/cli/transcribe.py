@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from pianoprint.errors import InputError
+from pianoprint.io.times import clock
 from pianoprint_services.cli import options
-from pianoprint_services.cli.output import clock, remark, say, say_csv, say_json, say_table
+from pianoprint_services.cli.output import remark, say, say_csv, say_json, say_table
 from pianoprint_services.cli.progress import AudioProgress
 
 

@@ -72,7 +72,11 @@ class Container:
         try:
             return av.open(cast(IO[bytes], self._reader.view(start)), "r", container_options=options)
         except av.FFmpegError:
-            if is_audio(self._reader.read_at(0, HEAD_BYTES)):
+            if (head := self._reader.read_at(0, HEAD_BYTES)).startswith(b"MThd"):
+                raise InputError(
+                    "This is MIDI, and needs no transcribing. Use it as it is.", "not-audio"
+                ) from None
+            if is_audio(head):
                 raise InputError(
                     f"The file is damaged: its header cannot be read. {AGAIN}", "damaged"
                 ) from None

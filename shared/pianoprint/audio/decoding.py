@@ -12,6 +12,7 @@ from pianoprint.audio.containers import AGAIN, Container, Packet
 from pianoprint.audio.formats import RATE
 from pianoprint.audio.reading import Reader
 from pianoprint.errors import InputError, LimitError
+from pianoprint.io.times import clock
 
 _LARGEST_FRAME = 8191  # bytes, in MP3 or AAC; a larger packet has swallowed some damage
 _LARGEST_TAG = 2**16  # bytes that may follow the sound without being damage
@@ -107,16 +108,6 @@ def check_length(seconds: float, most: float, *, so_far: bool = False) -> None:
         length = "is too long" if so_far else f"lasts {clock(seconds)}"
         advice = "Split it, or raise PIANOPRINT_MAX_HOURS."
         raise LimitError(f"The audio {length}, and the limit is {clock(most)}. {advice}", "too-long")
-
-
-def clock(seconds: float) -> str:
-    """As a player shows a time.
-
-    >>> clock(65), clock(3600)
-    ('1:05', '1:00:00')
-    """
-    minutes, second = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
 
 
 def _decoded(packet: Packet, *, untimed: bool) -> list[av.AudioFrame] | None:

@@ -59,7 +59,8 @@ def read_played(midi: bytes, *, limits: Limits) -> Reading:
     """Like `read_midi`, but a transcription without notes is refused, since it cannot be aligned."""
     reading = read_midi(midi, limits=limits)
     if reading.audio and not len(reading.performance):
-        raise InputError(no_piano(reading.audio), "no-piano")
+        advice = "Only a piano is transcribed, so send a take on a harpsichord or an organ as MIDI."
+        raise InputError(f"{no_piano(reading.audio)} {advice}", "no-piano")
     return reading
 
 

@@ -18,6 +18,7 @@ from pianoprint.explanation.shapes import typical_here
 from pianoprint.features.melody import melodic_patterns
 from pianoprint.features.occurrences import Occurrences
 from pianoprint.features.voicings import voicings
+from pianoprint.io.times import clock
 from pianoprint.names import find_performers
 from pianoprint.performance.recording import Recording
 
@@ -147,10 +148,6 @@ def _standing(attribution: Attribution, everyone: Attribution, rank: int, candid
 
 def _strongest(passages: list[Passage]) -> str:
     return "".join(f" The most telling passage is {clock(p.start)} to {clock(p.end)}." for p in passages[:1])
-
-
-def clock(seconds: float) -> str:
-    return "{}:{:02}".format(*divmod(round(seconds), 60))
 
 
 def _listed(words: Sequence[str]) -> str:

@@ -128,11 +128,11 @@ def sort_out(sources: Iterable[Source], wanted: Wanted = is_recording) -> tuple[
     return taken, others
 
 
-def skipped_note(names: Sequence[str], why: str = "neither MIDI nor audio") -> list[str]:
+def skipped_note(names: Sequence[str], why: str = "no MIDI or audio suffix") -> list[str]:
     """A sentence on files that were passed over, or none if there are none.
 
     >>> skipped_note(["notes.txt", "cover.jpg"])
-    ['Skipped 2 files (neither MIDI nor audio): "notes.txt", "cover.jpg".']
+    ['Skipped 2 files (no MIDI or audio suffix): "notes.txt", "cover.jpg".']
     """
     if not names:
         return []

@@ -41,11 +41,15 @@ _KINDS = (
     (_TEXT + rb"(?=<).*?(?i:<!doctype html|<html|<head|<body)", "a web page (HTML)", _DOWNLOAD),
     (_TEXT + rb"<\?xml", "an XML document", _EXPORT),
 )
+# Sun, Monkey's Audio, Shorten, DSD in its two forms, RealAudio in its two, and Flash video.
+_UNREAD_AUDIO = rb"\.snd|MAC |ajkg|DSD |FRM8|\.RMF|\.ra\xfd|FLV\x01"
 _HEAD_BYTES = 1024
 
 
 def refuse_foreign(data: bytes) -> None:
     """Raise if the file begins like a known kind that is not MIDI."""
+    if re.match(_UNREAD_AUDIO, data):
+        raise InputError("This is audio in a format that is not read. Export it as WAV or FLAC.", "not-audio")
     for signature, kind, (cause, advice) in _KINDS:
         if re.match(signature, data[:_HEAD_BYTES], re.DOTALL):
             raise InputError(f"This is {kind}, not MIDI{' or audio' * (cause != 'audio')}. {advice}", cause)

@@ -10,6 +10,7 @@ from pianoprint.attribution.inputs import watching
 from pianoprint.attribution.model import PerformerModel
 from pianoprint.corpus.report import printable
 from pianoprint.errors import InputError
+from pianoprint.io.times import clock
 from pianoprint.settings import Settings
 from pianoprint.store.registry import Registry
 
@@ -49,7 +50,8 @@ class Run:
             self.report(reached, stage)
 
         def transcribing(name: str, done: float, total: float) -> None:
-            self.report(reached + step * done / max(total, 1), f"Transcribing {printable(name)}")
+            doing = f"Transcribing {printable(name)}: {clock(done)} of {clock(total)}"
+            self.report(reached + step * done / max(total, 1), doing)
 
         with watching(transcribing):
             yield count
