@@ -138,7 +138,7 @@ def test_each_fault_fails_its_own_row_and_no_piano_judges_no_label(home, tmp_pat
     def deadly(file, settings):
         file.seek(0)
         with opened.open("ab") as log:
-            log.write((head := file.read(4)) + b" ")
+            log.write(b"%s %d\n" % (head := file.read(4), os.getpid()))
         if head == b"kill":
             os.kill(os.getpid(), signal.SIGKILL)
         return hash(file, settings)
@@ -157,7 +157,9 @@ def test_each_fault_fails_its_own_row_and_no_piano_judges_no_label(home, tmp_pat
     assert [item.number for item in items if item.status == "failed"] == [2, 3, 4, 6]
     assert "killed the process" in items[5].error
     assert "no such file" in items[3].error
-    assert sorted(opened.read_text().split()) == ["RIFF", "fLaC", "junk", "kill", "kill"]
+    heads, processes = zip(*map(str.split, opened.read_text().splitlines()), strict=True)
+    assert heads == ("RIFF", "kill", "kill", "junk", "fLaC")
+    assert [processes.index(each) for each in processes] == [0, 0, 2, 3, 3]  # a new one only after a death
     for item in (items[0], items[4]):
         assert (item.attribution.confidence, item.audit.finding, item.same_as) == ("none", "unsure", [])
         assert "No piano" in item.audit.reason

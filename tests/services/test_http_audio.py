@@ -3,6 +3,8 @@
 import asyncio
 import hashlib
 import io
+import json
+import signal
 import socket
 import struct
 import subprocess
@@ -157,6 +159,18 @@ def test_busy_line_holds_up_no_midi_and_no_refusal_and_a_hangup_ends_the_work(sm
             assert small.http.post("/v1/attributions", content=noodling("meanwhile")).status_code == 200
         waiting.sock.shutdown(socket.SHUT_RDWR)
     until(lambda: transcribed(small, "cancelled") == 1 and not child.is_running())
+
+
+def test_request_that_outlasts_the_shutdown_is_told_to_come_again(small):
+    """It is the last to use the server."""
+    with begun(small, WAV[:99], len(WAV)) as waiting:
+        until(lambda: metric(small, "pianoprint_uploads_in_hand") == 1)
+        small.process.terminate()
+        until(lambda: not small.ready())
+        small.process.send_signal(signal.SIGINT)  # which ends the wait for requests in hand
+        response = waiting.getresponse()
+        assert (response.status, response.headers["retry-after"]) == (503, "5")
+        assert json.load(response)["cause"] == "stopping"
 
 
 def test_idle_child_ends(monkeypatch, tmp_path):

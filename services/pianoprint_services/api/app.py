@@ -11,6 +11,7 @@ from pianoprint_services.api.description import complete
 from pianoprint_services.api.middleware.admission import Admission
 from pianoprint_services.api.middleware.idempotency import Idempotency
 from pianoprint_services.api.middleware.linger import Linger
+from pianoprint_services.api.middleware.stopping import Stopping
 from pianoprint_services.api.middleware.traffic import CountTraffic
 from pianoprint_services.api.routes import (
     attributions,
@@ -65,6 +66,7 @@ app = Api(
     middleware=[
         Middleware(Linger),
         Middleware(CountTraffic),
+        Middleware(Stopping),
         Middleware(Guard),
         Middleware(ExceptionMiddleware, handlers=problems.REFUSAL_HANDLERS),
         Middleware(Admission),

@@ -18,6 +18,7 @@ from pianoprint.archive.batches.folder import BatchFolder
 from pianoprint.archive.batches.schema import decisions
 from pianoprint.archive.database.connection import Database
 from pianoprint.archive.database.schema import jobs
+from pianoprint.archive.jobs.pending import PendingFolder
 from pianoprint.archive.jobs.transcription_folder import ROOT, TranscriptionFolder
 from pianoprint.archive.webhooks.outbox import DAY, Outbox
 from pianoprint.audio.store import sweep
@@ -95,7 +96,7 @@ def _sweep_pending(database: Database, settings: Settings) -> None:
     """Only a pending one goes: any other without a record may be waiting for a restored database."""
     batches = map(BatchFolder, (settings.home / "batches").glob("*"))
     transcriptions = map(TranscriptionFolder, (settings.home / ROOT).glob("*"))
-    folders: list[BatchFolder | TranscriptionFolder] = [*batches, *transcriptions]
+    folders: list[PendingFolder] = [*batches, *transcriptions]
     for folder in folders:
         with suppress(FileNotFoundError, NotADirectoryError):
             if _is_abandoned(folder.pending):

@@ -9,8 +9,8 @@ from pianoprint.archive.batches.archive_roots import Roots
 from pianoprint.archive.batches.batch import BatchRequest
 from pianoprint.archive.batches.folder import BatchFolder
 from pianoprint.archive.batches.intake import take_in
-from pianoprint.archive.database.errors import RecordsError
 from pianoprint.archive.jobs.job import Job, Queue
+from pianoprint.archive.jobs.pending import settling
 from pianoprint.io import disk
 from pianoprint.models.folder import MANIFEST
 from pianoprint.names import find_performers
@@ -74,15 +74,8 @@ def submit(
             add_batch(connection, job, intake, uris)
             disk.move(draft.path, kept.path)
 
-        try:
-            added = records.add(job, "batch", request, {}, queue=queue, reserve=reserve, along=store)
-        except RecordsError:
-            raise  # the job may have been stored all the same, and would need its files: the sweep decides
-        except BaseException:
-            kept.delete()
-            raise
-        kept.pending.unlink(missing_ok=True)
-        return added
+        with settling(kept):
+            return records.add(job, "batch", request, {}, queue=queue, reserve=reserve, along=store)
 
 
 def work(assignment: Assignment) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from pianoprint.archive.batches.coverage import nothing_checked
 from pianoprint.archive.batches.duplicates import find_duplicates, flag_duplicates
 from pianoprint.archive.batches.members import Member, audio_number
 from pianoprint.archive.batches.store import StoredBatch
-from pianoprint.archive.batches.transcribing import transcribe_once
+from pianoprint.archive.batches.transcribing import BatchTranscriber
 from pianoprint.archive.database.connection import Database
 from pianoprint.archive.database.errors import RecordsError
 from pianoprint.archive.jobs import subjobs
@@ -93,9 +93,10 @@ class BatchRun:
             return self._attribute(attributor, self._claims())
         # One chunk in hand, since the next may be hours off, and one file, which takes all the cores.
         finished = 0
-        with suppress(Cancelled):
+        transcriber = BatchTranscriber(self._batch.folder, self._assignment.settings)
+        with suppress(Cancelled), closing(transcriber):
             for chunk in self._claims():
-                self._transcribe(*chunk.rows[0])
+                self._transcribe(transcriber, *chunk.rows[0])
                 finished += self._attribute(attributor, [chunk])
         return finished
 
@@ -103,7 +104,7 @@ class BatchRun:
         while self._may_continue() and (chunk := self._chunks.claim()):
             yield chunk
 
-    def _transcribe(self, item: Item, member: Member) -> None:
+    def _transcribe(self, transcriber: BatchTranscriber, item: Item, member: Member) -> None:
         stage, looked = f"Transcribing {printable(item.file or '')[-200:]}", 0.0
 
         def progress(share: float) -> None:
@@ -120,7 +121,7 @@ class BatchRun:
                     raise Cancelled
 
         if audio_number(member) is not None:
-            transcribe_once(self._batch.folder, member, self._assignment.settings, progress)
+            transcriber.transcribe_once(member, progress)
             if not self._is_parent:
                 self._assignment.report(0, "Attributing")  # or its chunk would count twice once it is done
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from pianoprint.archive.database.errors import RecordsError
 from pianoprint.archive.jobs.job import Job
+from pianoprint.archive.jobs.pending import settling
 from pianoprint.archive.jobs.transcription_folder import TranscriptionFolder
 from pianoprint.io import disk
 from pianoprint.settings import Settings
@@ -38,16 +38,9 @@ def submit(
     kept = TranscriptionFolder.of(settings.home, job := new_id())
     draft.pending.touch()
     disk.move(draft.path, kept.path)
-    try:
+    with settling(kept):
         request = asked.model_dump() | {"seconds": round(seconds, 3)}
-        added = records.add(job, "transcription", request, {}, queue="transcription")
-    except RecordsError:
-        raise  # the job may have been stored all the same, and would need its files: the sweep decides
-    except BaseException:
-        kept.delete()
-        raise
-    kept.pending.unlink(missing_ok=True)
-    return added
+        return records.add(job, "transcription", request, {}, queue="transcription")
 
 
 def work(assignment: Assignment) -> dict[str, Any]:

@@ -5,8 +5,9 @@ import multiprocessing
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -31,56 +32,65 @@ KILLED = (
 log = logging.getLogger(__name__)
 
 
-def transcribe_once(
-    folder: BatchFolder, member: Member, settings: Settings, progress: Callable[[float], None]
-) -> None:
-    """Leave the file's notes in the folder, or else why it has none. `progress` gets the share that is done.
+class BatchTranscriber:
+    """Works in a child process, so that a decoder's crash costs one file.
 
-    A fault of the home folder or of the transcriber is not the file's, and is raised.
+    The child takes file after file, to load the network only once. `close` gives its memory back.
     """
-    from filelock import FileLock, Timeout
 
-    audio = member["audio"]
-    lock = FileLock(folder.runs / f"{audio}.lock")  # rows of one file may be in the hands of two workers
-    while True:
-        try:
-            lock.acquire(LOOK)
-            break
-        except Timeout:
-            progress(0)
-    try:
-        if folder.notes(audio).exists() or folder.failure(audio).exists():
-            return
-        outcomes = (_in_own_process(folder, member, settings, progress) for _ in range(TRIES))
-        outcome = next((each for each in outcomes if each is not None), KILLED)
-        if isinstance(outcome, str):
-            folder.listening_copy(audio).unlink(missing_ok=True)
-            disk.replace_file(folder.failure(audio), outcome.encode(errors="replace"))
-        else:
-            disk.replace_file(folder.notes(audio), outcome)
-    finally:
-        lock.release()
+    def __init__(self, folder: BatchFolder, settings: Settings) -> None:
+        self._folder, self._settings = folder, settings
+        self._child: tuple[BaseProcess, Connection] | None = None
 
+    def transcribe_once(self, member: Member, progress: Callable[[float], None]) -> None:
+        """Leave the file's notes in the folder, or else why it has none. `progress` gets the share done.
 
-def _in_own_process(
-    folder: BatchFolder, member: Member, settings: Settings, progress: Callable[[float], None]
-) -> bytes | str | None:
-    """The notes, why there are none, or None if the process died.
+        A fault of the home folder or of the transcriber is not the file's, and is raised.
+        """
+        from filelock import FileLock, Timeout
 
-    So a decoder's crash costs one file, and the network's memory is free before the rows are attributed.
-    """
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    ours, theirs = context.Pipe(duplex=False)
-    child = context.Process(target=_work, args=(folder, member, settings, theirs))  # type: ignore[attr-defined]
-    child.start()
-    theirs.close()
-    share = 0.0
-    try:
+        folder, audio = self._folder, member["audio"]
+        lock = FileLock(folder.runs / f"{audio}.lock")  # rows of one file may be in the hands of two workers
         while True:
-            if ours.poll(LOOK):
+            try:
+                lock.acquire(LOOK)
+                break
+            except Timeout:
+                progress(0)
+        try:
+            if folder.notes(audio).exists() or folder.failure(audio).exists():
+                return
+            outcomes = (self._ask(member, progress) for _ in range(TRIES))
+            outcome = next((each for each in outcomes if each is not None), KILLED)
+            if isinstance(outcome, str):
+                folder.listening_copy(audio).unlink(missing_ok=True)
+                disk.replace_file(folder.failure(audio), outcome.encode(errors="replace"))
+            else:
+                disk.replace_file(folder.notes(audio), outcome)
+        except BaseException:
+            self.close()  # while the lock is held, since the child may still be writing
+            raise
+        finally:
+            lock.release()
+
+    def close(self) -> None:
+        if self._child:
+            (process, line), self._child = self._child, None
+            process.kill()
+            process.join()
+            line.close()
+
+    def _ask(self, member: Member, progress: Callable[[float], None]) -> bytes | str | None:
+        """The notes, why there are none, or None if the child died."""
+        line, share = self._line(), 0.0
+        with suppress(ConnectionError):  # the reading below finds that it died
+            line.send(member)
+        while True:
+            if line.poll(LOOK):
                 try:
-                    said: float | bytes | str | Exception = ours.recv()
-                except EOFError:
+                    said: float | bytes | str | Exception = line.recv()
+                except (EOFError, ConnectionError):
+                    self.close()
                     return None
                 if isinstance(said, Exception):
                     raise said
@@ -88,10 +98,25 @@ def _in_own_process(
                     return said
                 share = said
             progress(share)
-    finally:
-        child.kill()
-        child.join()
-        ours.close()
+
+    def _line(self) -> Connection:
+        if not (self._child and self._child[0].is_alive()):
+            self.close()
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            ours, theirs = context.Pipe()
+            arguments = (self._folder, self._settings, theirs, ours)
+            process = context.Process(target=_serve, args=arguments)  # type: ignore[attr-defined]
+            process.start()
+            theirs.close()
+            self._child = process, ours
+        return self._child[1]
+
+
+def _serve(folder: BatchFolder, settings: Settings, parent: Connection, parents_end: Connection) -> None:
+    parents_end.close()  # or this copy of it would hide the parent's death
+    with suppress(EOFError, ConnectionError):
+        while True:
+            _work(folder, parent.recv(), settings, parent)
 
 
 def _work(folder: BatchFolder, member: Member, settings: Settings, parent: Connection) -> None:
