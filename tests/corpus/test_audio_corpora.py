@@ -5,6 +5,8 @@ import zipfile
 
 import pytest
 
+from examples import make_continuo
+from pianoprint.continuo.corpus import read_takes
 from pianoprint.corpus import read_corpus
 from pianoprint.corpus.importing import import_corpus
 from pianoprint.errors import InputError
@@ -105,3 +107,15 @@ def test_charts_with_their_backing_tracks_are_still_charts(tmp_path, settings):
     root = folder(tmp_path / "c", {"tune.txt": b"| Dm7 G7 | Cmaj7 | Am7 | D7 |", "tune.wav": WAV})
     assert family_at(root, limits=settings) == "charts"
     assert family_at(folder(root, {"Ann/1.wav": WAV}), limits=settings) == "performers"
+
+
+@pytest.mark.parametrize(("transcribed", "warned"), [(0, []), (1, ["Takes from audio: 1 of 2"]), (2, [])])
+def test_continuo_takes_that_mix_audio_with_midi_are_warned_of(tmp_path, settings, transcribed, warned):
+    origin = AudioOrigin(sha256="a" * 64, seconds=30, tuning_cents=0, stretches=[], transcriber="t")
+    files = {"Scores/001.musicxml": make_continuo.score().encode()}
+    for n in range(2):
+        take = write_midi(make_continuo.take(n), origin if n < transcribed else None)
+        files[f"Performances/P{n}/P{n}_001_cembalo_1.mid"] = take
+    corpus = read_takes(folder(tmp_path / "c", files), limits=settings)
+    assert len(corpus.takes) == 2
+    assert [warning.partition(".")[0] for warning in corpus.warnings] == warned

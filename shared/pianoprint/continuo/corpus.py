@@ -23,6 +23,7 @@ from pianoprint.errors import InputError
 from pianoprint.io.files import Source, as_input_error, read_sources
 from pianoprint.limits import Limits
 from pianoprint.names import name_key
+from pianoprint.performance.origin import origin_of
 
 COPY_SLACK = 0.0025  # seconds: a coarse MIDI clock moves a note this far, and no player repeats so closely
 COPY_AGREEMENT = 0.99  # of bass notes: sequenced takes share their timing, and may differ in a few chords
@@ -84,6 +85,7 @@ def read_takes(
     corpus = Takes(problems=listing.problems, warnings=listing.notes(listed))
     pieces = _Pieces(listing, corpus.problems)
     players: dict[str, str] = {}
+    transcribed = 0
     files = read_as_midi((entry.source for entry in listed), limits=limits)
     for done, (entry, (_, data)) in enumerate(zip(listed, files, strict=True), 1):
         try:
@@ -96,8 +98,15 @@ def read_takes(
             player = players.setdefault(name_key(entry.player), entry.player)
             corpus.takes.append(LabelledTake(player, piece, entry.file, take, pedals))
             corpus.warnings += [f"{entry.file}: {warning}" for warning in take.warnings]
+            transcribed += origin_of(data) is not None
         if progress:
             progress(done, len(listed))
+    if 0 < transcribed < len(corpus.takes):
+        corpus.warnings.insert(
+            0,
+            f"Takes from audio: {transcribed} of {len(corpus.takes)}. Transcribing changes the touch, so "
+            "a model can mistake that for a player. Use only audio, or only MIDI.",
+        )
     _drop_copies(corpus)
     corpus.takes.sort(key=lambda take: (take.piece, take.player, take.file))
     return corpus
