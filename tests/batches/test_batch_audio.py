@@ -2,14 +2,12 @@
 
 import hashlib
 import io
-import json
 import os
 import signal
 import sys
 import time
 from contextlib import closing
 
-import av
 import pytest
 from archives import take, zipped
 
@@ -24,9 +22,8 @@ from pianoprint.archive.database.connection import Database
 from pianoprint.archive.jobs.leases import Leases
 from pianoprint.archive.jobs.records import Records
 from pianoprint.catalogue.exports import FORMATS
-from pianoprint.errors import InputError
+from pianoprint.errors import InputError, NotFoundError
 from pianoprint.limits import Limits
-from pianoprint.performance.recording import read_recording
 from pianoprint.settings import Settings
 from pianoprint_workers.queue.deletion import delete_job
 from pianoprint_workers.tasks import batch_run
@@ -157,6 +154,8 @@ def test_each_fault_fails_its_own_row_and_no_piano_judges_no_label(home, tmp_pat
     assert [item.number for item in items if item.status == "failed"] == [2, 3, 4, 6]
     assert "killed the process" in items[5].error
     assert "no such file" in items[3].error
+    with pytest.raises(NotFoundError, match="no such file"):
+        batch.midi(batch.row(4))
     heads, processes = zip(*map(str.split, opened.read_text().splitlines()), strict=True)
     assert heads == ("RIFF", "kill", "kill", "junk", "fLaC")
     assert [processes.index(each) for each in processes] == [0, 0, 2, 3, 3]  # a new one only after a death
@@ -204,47 +203,3 @@ def test_progress_moves_within_one_file(home, tmp_path, monkeypatch):
     monkeypatch.setattr(module, "transcribe", halting)
     batch = run(home, lay(tmp_path / "tapes", {"a.wav": b"?", "b.mid": take(1)}), report=report)
     assert batch.describe().counts.attributed == 2
-
-
-def test_a_folder_on_the_server_is_transcribed_heard_reviewed_and_made_a_corpus(start_server, tmp_path):
-    sound = sounds.encode(sounds.piano(8), ".flac")
-    listing = "file,pianist\na.wav,Art Tatum\ncopy.flac,Bill Evans\n"
-    listing += "3.mid,Art Tatum\n4.mid,Bill Evans\n5.mid,Bill Evans\n"
-    files = {"a.flac": sound, "copy.flac": sound, "list.csv": listing, "a.txt": ""}
-    folder = lay(tmp_path / "box 1", files | {f"{n}.mid": take(n, seconds=60) for n in (3, 4, 5)})
-    http = start_server(archive_roots=str(tmp_path)).http
-    assert http.get("/v1/batches").json()["archive_roots"] == [str(tmp_path)]
-    key = http.post("/v1/keys", json={"name": "guest", "scopes": ["attribute"]}).json()["key"]
-    guest, query = {"Authorization": f"Bearer {key}"}, {"folder": str(folder)}
-    assert http.get("/v1/batches", headers=guest).json()["archive_roots"] == []
-    assert http.post("/v1/batches", params=query, headers=guest).status_code == 403
-    assert http.post("/v1/batches", params=query, content=b"zip").status_code == 422
-    assert http.post("/v1/batches", params={"folder": str(tmp_path.parent)}).status_code == 422
-
-    job, deadline = http.post("/v1/batches", params=query).json(), time.monotonic() + 240
-    assert job["queue"] == "transcription"
-    while not (job := http.get(f"/v1/jobs/{job['id']}").json())["ended"]:
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    assert job["state"] == "succeeded", job
-    batch = http.get(url := f"/v1/batches/{job['id']}").json()
-    assert (batch["name"], batch["passed_over"][0]["files"]) == ("box 1", ["a.txt"])
-    row = http.get(f"{url}/rows/1").json()
-    assert (row["file"], row["has_audio"], row["same_as"]) == ("a.flac", True, [2])
-    assert row["attribution"]["input"]["sha256"] == hashlib.sha256(sound).hexdigest()
-    assert len(read_recording(http.get(f"{url}/rows/1/midi").content).struck) > 10
-    for number in (1, 2):
-        with av.open(io.BytesIO(http.get(f"{url}/rows/{number}/audio").content)) as copy:
-            assert copy.duration / av.time_base == pytest.approx(8, abs=0.1)
-    part = http.get(f"{url}/rows/1/audio", headers={"Range": "bytes=0-3"})
-    assert (part.status_code, part.content, part.headers["content-type"]) == (206, b"OggS", "audio/ogg")
-    assert json.loads(http.get(f"{url}/results").text.splitlines()[0])["input"]["source"] == "audio"
-
-    for number in (1, 3, 4, 5):
-        assert http.put(f"{url}/rows/{number}/decision", json={"action": "kept"}).is_success
-    made = http.post(f"{url}/corpus", json={"name": "tapes"})
-    assert made.is_success, made.text  # Art Tatum needs the audio's row to have two recordings
-    assert "left out" not in made.text
-    assert http.delete(f"{url}/files").is_success
-    assert http.get(f"{url}/rows/1/audio").status_code == 404
-    assert (folder / "a.flac").read_bytes() == sound

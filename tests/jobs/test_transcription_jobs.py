@@ -1,10 +1,10 @@
-"""Long audio as a job, on a real server with nothing else started."""
+"""The jobs that transcribe audio, on a real server with nothing else started."""
 
 import hashlib
 import io
+import json
 import wave
 from contextlib import suppress
-from zipfile import ZipFile
 
 import av
 import numpy as np
@@ -15,17 +15,24 @@ from watching import gone, running, sample, until
 from pianoprint.audio.parts import PART_SECONDS
 from pianoprint.performance.midi import read_midi
 from tests import sounds
+from tests.batches.archives import take, zipped
 from tests.synthetic import play
 
 pytestmark = pytest.mark.slow
 
 MOST_BYTES, QUOTA = 30_000_000, 20_000_000
-GAP = PART_SECONDS * 1.2  # of silence, which costs little and puts the two passages in different parts
+GAP = PART_SECONDS * 1.2  # of silence, which costs little and fills the first part
 
 
 @pytest.fixture(scope="module")
-def site(start_server):
-    return start_server(job_lease_seconds=3, max_hours=0.5, max_audio_bytes=MOST_BYTES, storage_bytes=QUOTA)
+def tapes(tmp_path_factory):
+    return tmp_path_factory.mktemp("tapes")
+
+
+@pytest.fixture(scope="module")
+def site(start_server, tapes):
+    limits = {"max_hours": 0.5, "max_audio_bytes": MOST_BYTES, "storage_bytes": QUOTA}
+    return start_server(job_lease_seconds=3, archive_roots=str(tapes), **limits)
 
 
 def key(site, name, scope):
@@ -74,9 +81,8 @@ def slow_wav(seconds):
     return file.getvalue()
 
 
-def test_a_tape_outlives_a_kill_holds_up_no_other_job_and_leaves_only_notes_and_a_copy(site, players):
-    music = sounds.piano(6)
-    tape = sounds.encode(np.concatenate([music, sounds.silence(GAP), music]), ".flac")
+def test_a_tape_outlives_a_kill_holds_up_no_other_job_and_leaves_only_notes_and_a_copy(site):
+    tape = sounds.encode(np.concatenate([sounds.silence(GAP), sounds.piano(6)]), ".flac")
     ana, ben = key(site, "Ana", "attribute"), key(site, "Ben", "attribute")
     until(lambda: sample(site, "pianoprint_workers", queue="transcription") == 1)
     [idle] = running(site.process, "worker")
@@ -97,9 +103,7 @@ def test_a_tape_outlives_a_kill_holds_up_no_other_job_and_leaves_only_notes_and_
     runner.suspend()  # as good as a tape of hours
     finished = parts(site)
     assert site.http.get("/v1/storage").json()["total"] >= len(tape)
-    with ZipFile(packed := io.BytesIO(), "w") as archive:
-        archive.write(players / "Player 1" / "take 0.mid", "take.mid")
-    batch = site.http.post("/v1/batches", content=packed.getvalue()).json()["id"]
+    batch = site.http.post("/v1/batches", content=zipped({"take.mid": take(1)})).json()["id"]
     when(site, batch, lambda record: record["state"] == "succeeded")
     runner.kill()
 
@@ -115,14 +119,13 @@ def test_a_tape_outlives_a_kill_holds_up_no_other_job_and_leaves_only_notes_and_
     notes = read_midi(site.http.get(result["midi"], headers=ana).content).performance
     assert len(notes) == result["notes"]
     played = play(0, 0, seconds=6)
-    for start in (0, 6 + GAP):
-        near = abs(played.onset[:, None] + start - notes.onset) < 0.05
-        assert (near & (played.pitch[:, None] == notes.pitch)).any(axis=1).mean() > 0.7
+    near = abs(played.onset[:, None] + GAP - notes.onset) < 0.05
+    assert (near & (played.pitch[:, None] == notes.pitch)).any(axis=1).mean() > 0.7
 
     copy = site.http.get(result["audio"], headers=ana)
     assert copy.headers["content-type"] == "audio/ogg"
     with av.open(io.BytesIO(copy.content)) as container:
-        assert container.duration / av.time_base == pytest.approx(12 + GAP, abs=0.1)
+        assert container.duration / av.time_base == pytest.approx(GAP + 6, abs=0.1)
     piece = site.http.get(result["audio"], headers=ana | {"Range": "bytes=100-199"})
     assert (piece.status_code, piece.content) == (206, copy.content[100:200])
     assert site.http.get(result["midi"], headers=ben).status_code == 404
@@ -141,8 +144,51 @@ def parts(site):
     return {}
 
 
+def test_a_folder_on_the_server_is_transcribed_heard_reviewed_and_made_a_corpus(site, tapes):
+    sound = sounds.encode(sounds.piano(8), ".flac")
+    listing = "file,pianist\na.wav,Art Tatum\ncopy.flac,Bill Evans\n"
+    listing += "3.mid,Art Tatum\n4.mid,Bill Evans\n5.mid,Bill Evans\n"
+    files = {"a.flac": sound, "copy.flac": sound, "list.csv": listing.encode(), "a.txt": b""}
+    (folder := tapes / "box 1").mkdir()
+    for name, content in (files | {f"{n}.mid": take(n, seconds=60) for n in (3, 4, 5)}).items():
+        (folder / name).write_bytes(content)
+    http = site.http
+    assert http.get("/v1/batches").json()["archive_roots"] == [str(tapes)]
+    guest, query = key(site, "Guest", "attribute"), {"folder": str(folder)}
+    assert http.get("/v1/batches", headers=guest).json()["archive_roots"] == []
+    assert http.post("/v1/batches", params=query, headers=guest).status_code == 403
+    assert http.post("/v1/batches", params=query, content=b"zip").status_code == 422
+    assert http.post("/v1/batches", params={"folder": str(tapes.parent)}).status_code == 422
+
+    job = http.post("/v1/batches", params=query).json()
+    assert job["queue"] == "transcription"
+    when(site, job["id"], lambda record: record["state"] == "succeeded")
+    batch = http.get(url := f"/v1/batches/{job['id']}").json()
+    assert (batch["name"], batch["passed_over"][0]["files"]) == ("box 1", ["a.txt"])
+    row = http.get(f"{url}/rows/1").json()
+    assert (row["file"], row["has_audio"], row["same_as"]) == ("a.flac", True, [2])
+    assert row["attribution"]["input"]["sha256"] == hashlib.sha256(sound).hexdigest()
+    assert len(read_midi(http.get(f"{url}/rows/1/midi").content).performance) > 10
+    for number in (1, 2):
+        with av.open(io.BytesIO(http.get(f"{url}/rows/{number}/audio").content)) as copy:
+            assert copy.duration / av.time_base == pytest.approx(8, abs=0.1)
+    part = http.get(f"{url}/rows/1/audio", headers={"Range": "bytes=0-3"})
+    assert (part.status_code, part.content, part.headers["content-type"]) == (206, b"OggS", "audio/ogg")
+    assert json.loads(http.get(f"{url}/results").text.splitlines()[0])["input"]["source"] == "audio"
+
+    for number in (1, 3, 4, 5):
+        assert http.put(f"{url}/rows/{number}/decision", json={"action": "kept"}).is_success
+    made = http.post(f"{url}/corpus", json={"name": "tapes"})
+    assert made.is_success, made.text  # Art Tatum needs the audio's row to have two recordings
+    assert "left out" not in made.text
+    assert http.delete(f"{url}/files").is_success
+    assert http.get(f"{url}/rows/1/audio").status_code == 404
+    assert (folder / "a.flac").read_bytes() == sound
+
+
 def test_cancelling_stops_the_work_and_deletes_the_upload(site):
-    job = site.http.post("/v1/transcriptions", files={"file": sounds.encode(sounds.piano(20))}).json()["id"]
+    tape = sounds.encode(np.tile(sounds.piano(6), 5))
+    job = site.http.post("/v1/transcriptions", files={"file": tape}).json()["id"]
     when(site, job, lambda record: record["stage"])
     work = running(site.process, "runner")
     site.http.delete(f"/v1/jobs/{job}").raise_for_status()

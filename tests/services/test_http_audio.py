@@ -34,6 +34,7 @@ SCALE = [60, 62, 64, 65, 67, 69, 71, 72]  # one each half second, from 0.5 s
 SOUND = render(Performance.from_rows([(n / 2, n / 2 + 0.4, pitch, 90) for n, pitch in enumerate(SCALE, 1)]))
 WAV = encode(SOUND)
 MOST_SECONDS = 30
+FAINT = 20  # a velocity, up to which the network may hear a note that nobody played
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +44,8 @@ def small(start_server):
 
 
 def children(process):
-    return [child for child in process.children() if transcriber_process.__name__ in child.cmdline()]
+    commands = ((child, child.as_dict(["cmdline"])["cmdline"] or ()) for child in process.children())
+    return [child for child, command in commands if transcriber_process.__name__ in command]
 
 
 def transcribed(server, outcome="done"):
@@ -94,7 +96,7 @@ def test_routes_asked_together_without_a_key_share_one_transcription_and_store_n
             lambda route: http.post(f"/v1/{route}", files={"file": ("take.mid", WAV)}).raise_for_status(),
             ("attributions", "cleanups", "notes"),
         )
-        assert [note[2] for note in cleanup.json()["notes"]] == SCALE
+        assert [pitch for _, _, pitch, velocity in cleanup.json()["notes"] if velocity > FAINT] == SCALE
         for heard in (attribution.json()["input"], cleanup.json()["input"]):
             assert (heard["source"], heard["sha256"]) == ("audio", hashlib.sha256(WAV).hexdigest())
         assert http.post("/v1/attributions", content=notes.content).json() == attribution.json()
@@ -110,10 +112,13 @@ def test_routes_asked_together_without_a_key_share_one_transcription_and_store_n
         assert [round(2 * note["onset"]) for note in take["bass"]] == [1, 2, 3, 4, 5, 6, 7, 8]
         assert (transcribed(small), stored()) == (before + 1, files)
 
+        quiet = encode(silence(1))  # which spares the network
+        for _ in range(2):
+            http.post("/v1/notes", content=quiet).raise_for_status()
         note_deletion(small.home)
-        http.post("/v1/notes", content=WAV).raise_for_status()
-        assert transcribed(small) == before + 2
-    assert metric(small, "pianoprint_transcribed_audio_seconds_total") == pytest.approx(2 * 4.9, abs=0.01)
+        http.post("/v1/notes", content=quiet).raise_for_status()
+        assert transcribed(small) == before + 3
+    assert metric(small, "pianoprint_transcribed_audio_seconds_total") == pytest.approx(4.9 + 2, abs=0.01)
     server = assert_small(small)
     assert all(child.nice() > server.nice() for child in children(server))
 

@@ -80,7 +80,7 @@ def _find_header(data: bytes) -> int:
     if data.startswith(b"MThd"):
         return 0
     if not data:
-        raise InputError("The file is empty (0 bytes). Copy or export the MIDI file again.", "empty")
+        raise InputError("The file is empty (0 bytes). Copy or export it again.", "empty")
     header = _HEADER.search(data, 0, _WRAPPER_BYTES)
     # Music libraries put an ID3 tag on anything, so only without a header does the tag mean MP3.
     if not (header and data.startswith(b"ID3")):

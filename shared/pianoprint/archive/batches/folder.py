@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from pianoprint.archive.batches.members import Member, audio_number
-from pianoprint.errors import InputError
+from pianoprint.errors import NotFoundError
 from pianoprint.io.sizes import check_size
 from pianoprint.io.zips import read_place
 from pianoprint.limits import Limits
@@ -42,7 +42,7 @@ class BatchFolder:
             check_size(member["file_size"], limits)
             return read_place(self.zip, member)
         if self.failure(audio).exists():
-            raise InputError(self.failure(audio).read_bytes().decode(), "not-transcribed")
+            raise NotFoundError(self.failure(audio).read_bytes().decode(), "not-transcribed")
         return self.notes(audio).read_bytes()
 
     def release(self) -> None:
