@@ -36,7 +36,8 @@ class Convolution:
         x = graph.add(
             "Add", graph.add("Mul", graph.input("image"), graph.input("gain")), graph.input("shift")
         )
-        pixels = graph.add("Flatten", graph.gelu(x) if gelu else x, axis=2)
+        x = graph.add("Flatten", x, axis=2)
+        pixels = graph.gelu(x) if gelu else x
         matrix = kernel.transpose(2, 3, 1, 0).reshape(-1, len(bias))
         self._layer = graph.layer(
             graph.convolution(pixels, graph.input("patches", TensorProto.INT64), matrix, bias)

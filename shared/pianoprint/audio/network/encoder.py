@@ -1,6 +1,7 @@
 """From tokens to a track for each key: six layers of attention across pitch and across time."""
 
 from concurrent.futures import Executor
+from functools import reduce
 
 import numpy as np
 
@@ -18,6 +19,20 @@ KEYS = np.arange(21, 109)
 PEDALS = (-64, -67)  # their tracks are not decoded, but the keys attend to them
 
 
+def _rotation(size: int) -> Floats:
+    """A Hadamard matrix with seeded signs, which spreads each of `size` channels evenly over all."""
+    signs = np.random.default_rng(0).choice([-1, 1], (size, 1))
+    return (signs * reduce(np.kron, [[[1, 1], [1, -1]]] * (size.bit_length() - 1)) / size**0.5).astype(
+        np.float32
+    )
+
+
+# A few channels are far larger than the rest, and would set the 8-bit step for all. So the tokens, and each
+# head's values, are held rotated. The weights undo that, and the normalisation does not notice it.
+_TOKENS = _rotation(WIDTH)
+_VALUES = np.kron(np.eye(HEADS, dtype=np.float32), _rotation(WIDTH // HEADS))
+
+
 class Encoder:
     def __init__(self, weights: Weights, cores: Executor, *, exact: bool) -> None:
         # A row for each step, a column for each band, pedal and key. Row 0 and column 0 sum up the others.
@@ -30,12 +45,12 @@ class Encoder:
                 lambda layer: [_block(weights, layer, axis, exact=exact) for axis in "FT"], range(LAYERS)
             )
         )
-        self._positions = np.hstack([each.result() for each in columns])
+        self._positions = _rotated(np.hstack([each.result() for each in columns]), _TOKENS)
 
     def __call__(self, heard: Floats, cores: Executor) -> Floats:
         """Shape (keys, STEPS, WIDTH), for `heard` of shape (STEPS, BANDS, WIDTH)."""
         tokens = self._positions.copy()
-        tokens[1:, 1 : BANDS + 1] += heard
+        tokens[1:, 1 : BANDS + 1] += _rotated(heard, _TOKENS)
         when = which = slice(None)
         for layer, (across_pitch, across_time) in enumerate(self._layers, 1):
             if layer == LAYERS:  # only the keys will be read
@@ -44,7 +59,11 @@ class Encoder:
             _update(across_pitch, updated, tokens[when], cores)
             _update(across_time, updated.swapaxes(0, 1), tokens[:, which].swapaxes(0, 1), cores)
             tokens = updated
-        return tokens.swapaxes(0, 1)
+        return _rotated(tokens, _TOKENS.T).swapaxes(0, 1)
+
+
+def _rotated(tokens: Floats, rotation: Floats) -> Floats:
+    return (tokens.reshape(-1, WIDTH) @ rotation).reshape(tokens.shape)
 
 
 def _update(block: Layer, tokens: Floats, memory: Floats, cores: Executor) -> None:
@@ -63,18 +82,20 @@ def _block(weights: Weights, layer: int, axis: str, *, exact: bool) -> Layer:
         return graph.add("SimplifiedLayerNormalization", x, np.ones(WIDTH, np.float32), axis=-1, epsilon=1e-6)
 
     def added(x: str, update: str, block: str, name: str) -> str:
-        scale, out = weights[f"{block}.scale"], f"{block}.module.{name}"
-        update = graph.linear(update, weights[f"{out}.weight"].T * scale, weights[f"{out}.bias"] * scale)
-        return graph.add("Add", x, update)
+        out, scale = f"{block}.module.{name}", weights[f"{block}.scale"][:, None] * _TOKENS
+        matrix = weights[f"{out}.weight"].T @ scale
+        matrix = _VALUES.T @ matrix if block == attend else matrix
+        return graph.add("Add", x, graph.linear(update, matrix, weights[f"{out}.bias"] @ scale))
 
     tokens, memory = graph.input("tokens"), graph.input("memory")
-    query, key, value = (
-        graph.linear(x, weights[f"{attend}.module.{part}_proj_weight"])
-        for part, x in (("q", normalised(tokens)), ("k", memory), ("v", memory))
+    to_query, to_key, to_value = (
+        _TOKENS.T @ weights[f"{attend}.module.{part}_proj_weight"] for part in "qkv"
     )
+    query, key = graph.linear(normalised(tokens), to_query), graph.linear(memory, to_key)
+    value = graph.linear(memory, to_value @ _VALUES)
     found = graph.add("MultiHeadAttention", query, key, value, num_heads=HEADS, domain=FUSED)
     x = added(tokens, found, attend, "out_proj")
     hidden = graph.linear(
-        normalised(x), weights[f"{feed}.module.0.weight"].T, weights[f"{feed}.module.0.bias"]
+        normalised(x), (weights[f"{feed}.module.0.weight"] @ _TOKENS).T, weights[f"{feed}.module.0.bias"]
     )
     return graph.layer(added(x, graph.gelu(hidden), feed, "3"))

@@ -14,8 +14,9 @@ from pianoprint.audio.network.weights import Floats, Weights
 
 CUDA = "CUDAExecutionProvider"
 FUSED = "com.microsoft"  # ONNX Runtime's own operators
-# Without VNNI, x86 adds pairs of products in 16 bits, and 2 * 255 * 64 is the most that fits.
-LARGEST_WEIGHT = 64
+# Without VNNI, x86 adds pairs of products in 16 bits, and clips what does not fit. Inputs of both signs are
+# stored around 128, and overflow often with larger weights. A GELU's output is mostly near 0, and does not.
+LARGEST_WEIGHT, LARGEST_AFTER_GELU = 88, 127
 VECTORS_AT_ONCE = 480
 
 
@@ -30,6 +31,7 @@ class Graph:
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
         self._inputs: list[Any] = []
+        self._gelus: set[str] = set()
 
     def input(self, name: str, kind: int = TensorProto.FLOAT) -> str:
         self._inputs.append(helper.make_tensor_value_info(name, kind, None))
@@ -46,9 +48,8 @@ class Graph:
         if self._exact:
             product = self.add("MatMul", x, matrix)
             return product if bias is None else self.add("Add", product, bias)
-        return self.add(
-            "DynamicQuantizeMatMul", x, *_rounded(matrix), "", "" if bias is None else bias, domain=FUSED
-        )
+        rounded = self._rounded(matrix, x)
+        return self.add("DynamicQuantizeMatMul", x, *rounded, "", "" if bias is None else bias, domain=FUSED)
 
     def convolution(self, pixels: str, patches: str, matrix: Floats, bias: Floats) -> str:
         """`linear` on the rows of `pixels` that each row of `patches` lists, end to end. Row -1 is zero."""
@@ -63,13 +64,14 @@ class Graph:
         rounded = self.add("DynamicQuantizeLinear", pixels)
         step, zero = f"{rounded}_step", f"{rounded}_zero"
         self._nodes[-1].output.extend((step, zero))
-        whole, steps = _rounded(matrix)
+        whole, steps = self._rounded(matrix, pixels)
         return self.add(
             "MatMulIntegerToFloat", gathered(rounded), whole, step, steps, zero, "", bias, domain=FUSED
         )
 
     def gelu(self, x: str) -> str:
-        return self.add("Gelu" if self._exact else "FastGelu", x, domain=FUSED)
+        self._gelus.add(output := self.add("Gelu" if self._exact else "FastGelu", x, domain=FUSED))
+        return output
 
     def perceptron(self, x: str, weights: Weights, name: str) -> str:
         """The two linear layers called `name`, with a GELU between them."""
@@ -97,6 +99,12 @@ class Graph:
         providers = [CUDA] * cuda + ["CPUExecutionProvider"]
         return onnxruntime.InferenceSession(model.SerializeToString(), options, providers=providers)
 
+    def _rounded(self, matrix: Floats, x: str) -> tuple[NDArray[np.int8], Floats]:
+        """Whole numbers to multiply `x` by, and the step that one stands for in each column."""
+        largest = LARGEST_AFTER_GELU if x in self._gelus else LARGEST_WEIGHT
+        step = np.maximum(np.abs(matrix).max(axis=0), 1e-20) / largest
+        return np.rint(matrix / step).astype(np.int8), step
+
     def _constant(self, array: NDArray[Any]) -> str:
         name = f"constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(array, name))
@@ -117,9 +125,3 @@ def in_pieces(work: Callable[[slice], Any], rows: int, row_length: int, cores: E
     """Do `work` on a few rows at a time. They stay in a CPU's cache, and get an 8-bit scale of their own."""
     step = rows if on_cuda() else max(VECTORS_AT_ONCE // row_length, 1)
     return list(cores.map(work, [slice(start, start + step) for start in range(0, rows, step)]))
-
-
-def _rounded(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """Whole numbers, and the step that one stands for in each column."""
-    step = np.maximum(np.abs(matrix).max(axis=0), 1e-20) / LARGEST_WEIGHT
-    return np.rint(matrix / step).astype(np.int8), step
