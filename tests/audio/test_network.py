@@ -9,7 +9,8 @@ import pytest
 
 from pianoprint.audio.network import weights, windows
 from pianoprint.audio.network.intervals import Decoder, Note, best_intervals
-from pianoprint.audio.network.notes import RATE, find_notes
+from pianoprint.audio.network.key_filter import may_sound
+from pianoprint.audio.network.notes import RATE, Network, find_notes
 from pianoprint.cancellation import Cancelled, cancellation
 from pianoprint.errors import InputError
 from pianoprint.performance.notes import Performance
@@ -119,6 +120,19 @@ def test_no_note_begins_in_silence():
     tracks = chance.normal(0, 3, (4, 88, 256)).astype(np.float32)  # noise, which scores as notes everywhere
     mel = np.ones((691, 229, 6), np.float32)
     with ThreadPoolExecutor(1) as cores:
-        assert min(note.onset for note in decoder(tracks, mel, cores)) < 5
+        assert min(note.onset for note in decoder(np.arange(60, 64), tracks, mel, cores)) < 5
         mel[:431] = 0  # ten seconds
-        assert min(note.onset for note in decoder(tracks, mel, cores)) > 9.99
+        assert min(note.onset for note in decoder(np.arange(60, 64), tracks, mel, cores)) > 9.99
+
+
+@pytest.mark.slow
+def test_most_silent_keys_are_dropped_and_no_sounding_one():
+    pitches = [36, 48, 55, 64, 70, 81, 93]
+    played = Performance.from_rows([(1 + 2 * n, 2 + 2 * n, pitch, 70) for n, pitch in enumerate(pitches)])
+    sound = sounds.render(played)
+    network = Network()
+    with ThreadPoolExecutor(2) as cores:
+        tokens = network.convolutions(network.spectrum(next(windows.cut([sound]))[1]), cores)
+        keys, tracks = network.encoder(tokens, cores, may_sound)
+    assert set(pitches) <= set(keys.tolist())
+    assert len(tracks) == len(keys) < 44

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft, ndimage, signal, sparse
+from scipy import fft, ndimage, sparse
 
 from pianoprint.arrays import Floats, Ints
 
@@ -28,8 +28,9 @@ RANGE_DECIBELS = 60  # what lies further below the loudest partial nearby is ign
 BANDS = (5, 26, 70, 160, 350)  # bins: 54, 280, 750, 1720 and 3770 Hz
 STIFFNESSES = (0.0, 0.3, 0.7, 1.2, 2.2)  # as multiples of a usual piano's
 COMB_PITCHES = np.arange(50, 80, 0.1)
-_HANN = signal.get_window("hann", WINDOW).astype(np.float32)
-_LOW_PASS = signal.firwin(41, 0.22).astype(np.float32)
+# By NumPy, since importing scipy.signal would add half a second to every command.
+_HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+_LOW_PASS = (np.sinc(0.22 * np.arange(-20, 21)) * np.hamming(41)).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Spectrum:
 
 def decimated(samples: Floats) -> Singles:
     """From 44,100 samples a second to RATE."""
-    return np.asarray(signal.resample_poly(samples, 1, 4, window=_LOW_PASS), dtype=np.float32)
+    around = sliding_window_view(np.pad(np.asarray(samples, np.float32), (20, 21)), len(_LOW_PASS))
+    return np.asarray(np.einsum("st,t->s", around[:-1:4], _LOW_PASS / _LOW_PASS.sum()))
 
 
 def spectrum_of(samples: Singles) -> Spectrum:

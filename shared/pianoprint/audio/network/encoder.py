@@ -5,7 +5,9 @@ from functools import reduce
 
 import numpy as np
 
+from pianoprint.arrays import Ints
 from pianoprint.audio.network.graphs import FUSED, Graph, Layer, in_pieces
+from pianoprint.audio.network.key_filter import FILTERED_LAYERS, KeyFilter
 from pianoprint.audio.network.positions import positions
 from pianoprint.audio.network.weights import Floats, Weights
 
@@ -17,6 +19,7 @@ STEPS = 88
 BANDS = 58
 KEYS = np.arange(21, 109)
 PEDALS = (-64, -67)  # their tracks are not decoded, but the keys attend to them
+_FIRST_KEY = 1 + BANDS + len(PEDALS)
 
 
 def _rotation(size: int) -> Floats:
@@ -47,19 +50,27 @@ class Encoder:
         )
         self._positions = _rotated(np.hstack([each.result() for each in columns]), _TOKENS)
 
-    def __call__(self, heard: Floats, cores: Executor) -> Floats:
-        """Shape (keys, STEPS, WIDTH), for `heard` of shape (STEPS, BANDS, WIDTH)."""
-        tokens = self._positions.copy()
+    def __call__(self, heard: Floats, cores: Executor, may_sound: KeyFilter) -> tuple[Ints, Floats]:
+        """The keys that may sound, and their tracks of shape (keys, STEPS, WIDTH).
+
+        `heard` has shape (STEPS, BANDS, WIDTH).
+        """
+        tokens, keys = self._positions.copy(), KEYS
         tokens[1:, 1 : BANDS + 1] += _rotated(heard, _TOKENS)
         when = which = slice(None)
         for layer, (across_pitch, across_time) in enumerate(self._layers, 1):
             if layer == LAYERS:  # only the keys will be read
-                when, which = slice(1, None), slice(-len(KEYS), None)
+                when, which = slice(1, None), slice(_FIRST_KEY, None)
             updated = tokens[when, which].copy()
             _update(across_pitch, updated, tokens[when], cores)
             _update(across_time, updated.swapaxes(0, 1), tokens[:, which].swapaxes(0, 1), cores)
             tokens = updated
-        return _rotated(tokens, _TOKENS.T).swapaxes(0, 1)
+            if layer in FILTERED_LAYERS:
+                kept = np.flatnonzero(may_sound(layer, _rotated(tokens[1:, _FIRST_KEY:], _TOKENS.T)))
+                tokens, keys = tokens[:, np.r_[:_FIRST_KEY, _FIRST_KEY + kept]], keys[kept]
+                if not len(keys):
+                    return keys, np.zeros((0, STEPS, WIDTH), np.float32)
+        return keys, _rotated(tokens, _TOKENS.T).swapaxes(0, 1)
 
 
 def _rotated(tokens: Floats, rotation: Floats) -> Floats:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Ints
 from pianoprint.audio.formats import RATE
-from pianoprint.audio.network.encoder import FRAMES_PER_STEP, KEYS, WIDTH
+from pianoprint.audio.network.encoder import FRAMES_PER_STEP, WIDTH
 from pianoprint.audio.network.graphs import Graph, Layer
 from pianoprint.audio.network.spectrum import HOP
 from pianoprint.audio.network.weights import Floats, Weights
@@ -45,12 +46,12 @@ class Decoder:
             _head(weights, f"{name}Predictor") for name in ("velocity", "refinedOF")
         )
 
-    def __call__(self, tracks: Floats, mel: Floats, cores: Executor) -> list[Note]:
+    def __call__(self, pitches: Ints, tracks: Floats, mel: Floats, cores: Executor) -> list[Note]:
         """The notes of one window, in seconds from its start."""
         silent = mel.max(axis=(1, 2)) < SILENT
         found = cores.map(lambda track: self._intervals(track, silent), tracks)
         rows = [(key, *interval) for key, intervals in enumerate(found) for interval in intervals]
-        return cores.submit(self._notes, tracks, np.array(rows)).result() if rows else []
+        return cores.submit(self._notes, pitches, tracks, np.array(rows)).result() if rows else []
 
     def _intervals(self, track: Floats, silent: NDArray[np.bool_]) -> list[tuple[int, int]]:
         scores = self._scores(track=track).reshape(-1, 2 * RANK + 1)[: len(silent)]
@@ -58,7 +59,7 @@ class Decoder:
         scores[silent, :RANK] = scores[silent, -1] = 0
         return best_intervals(scores[:, :RANK], scores[:, RANK:-1], scores[:, -1])
 
-    def _notes(self, tracks: Floats, rows: NDArray[np.int64]) -> list[Note]:
+    def _notes(self, pitches: Ints, tracks: Floats, rows: Ints) -> list[Note]:
         keys, ends = rows[:, 0], rows[:, 1:]
         steps, phases = np.divmod(ends, FRAMES_PER_STEP)
         vectors = tracks[keys[:, None], steps]
@@ -70,7 +71,7 @@ class Decoder:
         onsets, offsets = ((ends + _within_frame(timing[:, :2])) * HOP / RATE).T
         struck = (ends[:, 0] > 0) | (timing[:, 2] > 0)
         return list(
-            map(Note, *(column.tolist() for column in (onsets, offsets, KEYS[keys], velocities, struck)))
+            map(Note, *(column.tolist() for column in (onsets, offsets, pitches[keys], velocities, struck)))
         )
 
 

@@ -15,6 +15,7 @@ from pianoprint.audio.network.convolutions import Convolutions
 from pianoprint.audio.network.encoder import Encoder
 from pianoprint.audio.network.graphs import on_cuda
 from pianoprint.audio.network.intervals import Decoder, Note
+from pianoprint.audio.network.key_filter import KeyFilter, may_sound
 from pianoprint.audio.network.spectrum import Spectrum
 from pianoprint.audio.network.weights import VERSION, Floats, read_weights
 from pianoprint.cancellation import POLL_SECONDS, holding, stop_if_cancelled
@@ -40,11 +41,11 @@ class Network:
             self.encoder = Encoder(weights, cores, exact=exact)
         self.convolutions, self.decoder = convolutions.result(), decoder.result()
 
-    def notes_in(self, window: Floats, cores: Executor) -> list[Note]:
+    def notes_in(self, window: Floats, cores: Executor, keys: KeyFilter = may_sound) -> list[Note]:
         if window.min() == window.max():
             return []
         mel = cores.submit(self.spectrum, window).result()
-        return self.decoder(self.encoder(self.convolutions(mel, cores), cores), mel, cores)
+        return self.decoder(*self.encoder(self.convolutions(mel, cores), cores, keys), mel, cores)
 
 
 _network = functools.cache(Network)

@@ -1,4 +1,4 @@
-"""Makes the weights that find the piano in audio. It needs FluidSynth and eSpeak NG, and about six minutes.
+"""Makes the weights that find the piano in audio, and its silent keys. It needs FluidSynth and eSpeak NG.
 
 Run again, it goes on from what it has kept in the work folder.
 """
@@ -13,6 +13,7 @@ import numpy as np
 from scipy import signal
 
 from pianoprint.arrays import Floats
+from pianoprint.audio.network import key_filter
 from pianoprint.audio.network.notes import find_notes
 from pianoprint.audio.piano import WEIGHTS, in_context
 from pianoprint.audio.piano_cues import STEP_SECONDS, cues_of, spectrum_of
@@ -20,6 +21,7 @@ from pianoprint.audio.piano_notes import evidence_of
 from pianoprint.models.folder import array_bytes
 from pianoprint.performance.notes import Performance
 from pianoprint_workers.shipped.listening.fitting import fit_confirm, fit_survey
+from pianoprint_workers.shipped.listening.keys import key_weights
 from pianoprint_workers.shipped.listening.scenes import TRIAL_STEPS, scene, trial
 from pianoprint_workers.shipped.listening.stems import Stems, make_stems
 
@@ -75,6 +77,7 @@ def main() -> None:
     asked.work.mkdir(parents=True, exist_ok=True)
     make = partial(make_stems, np.random.default_rng(0), asked.data, "train", asked.soundfonts, STEMS)
     stems = kept(asked.work / "stems.npz", make)
+    key_filter.WEIGHTS.write_bytes(array_bytes(kept(asked.work / "keys.npz", partial(key_weights, stems))))
     survey = kept(asked.work / "survey.npz", partial(survey_weights, stems))
     WEIGHTS.write_bytes(array_bytes(survey | confirm_weights(stems, asked.work)))
 
