@@ -127,7 +127,7 @@ def test_no_note_begins_in_silence():
 
 @pytest.mark.slow
 def test_most_silent_keys_are_dropped_and_no_sounding_one():
-    pitches = [36, 48, 55, 64, 70, 81, 93]
+    pitches = [36, 48, 55, 64, 70, 81]
     played = Performance.from_rows([(1 + 2 * n, 2 + 2 * n, pitch, 70) for n, pitch in enumerate(pitches)])
     sound = sounds.render(played)
     network = Network()

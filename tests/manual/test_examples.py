@@ -22,6 +22,7 @@ NOT_RUN = {
     "kubectl ": "needs Kubernetes",
     "backup/": "`make check-deploy` runs it",
     "../shared": "measures for minutes, on the reference data",
+    "-m benchmarks": "measures for minutes",
     "--recipe charts": "trains a transformer, which takes too long here",
     "training.network WORK": "trains for hours without a GPU",
 }

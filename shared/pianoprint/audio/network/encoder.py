@@ -1,13 +1,12 @@
 """From tokens to a track for each key: six layers of attention across pitch and across time."""
 
 from concurrent.futures import Executor
-from functools import reduce
 
 import numpy as np
 
 from pianoprint.arrays import Ints
 from pianoprint.audio.network.graphs import FUSED, Graph, Layer, in_pieces
-from pianoprint.audio.network.key_filter import FILTERED_LAYERS, KeyFilter
+from pianoprint.audio.network.key_filter import KeyFilter
 from pianoprint.audio.network.positions import positions
 from pianoprint.audio.network.weights import Floats, Weights
 
@@ -25,9 +24,8 @@ _FIRST_KEY = 1 + BANDS + len(PEDALS)
 def _rotation(size: int) -> Floats:
     """A Hadamard matrix with seeded signs, which spreads each of `size` channels evenly over all."""
     signs = np.random.default_rng(0).choice([-1, 1], (size, 1))
-    return (signs * reduce(np.kron, [[[1, 1], [1, -1]]] * (size.bit_length() - 1)) / size**0.5).astype(
-        np.float32
-    )
+    hadamard = (-1.0) ** np.bitwise_count(np.arange(size)[:, None] & np.arange(size))
+    return np.asarray(signs * hadamard / size**0.5, np.float32)
 
 
 # A few channels are far larger than the rest, and would set the 8-bit step for all. So the tokens, and each
@@ -55,22 +53,24 @@ class Encoder:
 
         `heard` has shape (STEPS, BANDS, WIDTH).
         """
-        tokens, keys = self._positions.copy(), KEYS
+        tokens = self._positions.copy()
         tokens[1:, 1 : BANDS + 1] += _rotated(heard, _TOKENS)
-        when = which = slice(None)
-        for layer, (across_pitch, across_time) in enumerate(self._layers, 1):
-            if layer == LAYERS:  # only the keys will be read
-                when, which = slice(1, None), slice(_FIRST_KEY, None)
-            updated = tokens[when, which].copy()
-            _update(across_pitch, updated, tokens[when], cores)
-            _update(across_time, updated.swapaxes(0, 1), tokens[:, which].swapaxes(0, 1), cores)
-            tokens = updated
-            if layer in FILTERED_LAYERS:
-                kept = np.flatnonzero(may_sound(layer, _rotated(tokens[1:, _FIRST_KEY:], _TOKENS.T)))
-                tokens, keys = tokens[:, np.r_[:_FIRST_KEY, _FIRST_KEY + kept]], keys[kept]
-                if not len(keys):
-                    return keys, np.zeros((0, STEPS, WIDTH), np.float32)
-        return keys, _rotated(tokens, _TOKENS.T).swapaxes(0, 1)
+        for blocks in self._layers[:-1]:
+            tokens = _layer(blocks, tokens, tokens, tokens, cores)
+        kept = np.flatnonzero(may_sound(_rotated(tokens[1:, _FIRST_KEY:], _TOKENS.T)))
+        keys = tokens[:, _FIRST_KEY + kept]
+        if not len(kept):
+            return kept, keys[1:].swapaxes(0, 1)
+        tracks = _layer(self._layers[-1], keys[1:], tokens[1:], keys, cores)
+        return KEYS[kept], _rotated(tracks, _TOKENS.T).swapaxes(0, 1)
+
+
+def _layer(blocks: list[Layer], tokens: Floats, rows: Floats, columns: Floats, cores: Executor) -> Floats:
+    """`tokens` after attending to their `rows`, across pitch, and then to their `columns`, across time."""
+    updated = tokens.copy()
+    _update(blocks[0], updated, rows, cores)
+    _update(blocks[1], updated.swapaxes(0, 1), columns.swapaxes(0, 1), cores)
+    return updated
 
 
 def _rotated(tokens: Floats, rotation: Floats) -> Floats:

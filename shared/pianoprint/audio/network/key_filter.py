@@ -1,4 +1,4 @@
-"""Telling early which keys are silent throughout a window. About half are, and the rest do not miss them.
+"""Telling which keys are silent throughout a window. About half are, and need no last layer or decoding.
 
 The weights are made by `python -m pianoprint_workers.shipped.listening`.
 """
@@ -13,20 +13,19 @@ from numpy.typing import NDArray
 from pianoprint.audio.network.weights import Floats
 
 WEIGHTS = Path(__file__).parents[2] / "shipped" / "keys.npz"
-# The layers after which keys are dropped, and the log odds of a strike below which they are. Earlier layers
-# cannot tell without losing notes.
-FILTERED_LAYERS = {4: -4.5, 5: -4.0}
+LEAST_ODDS = -4.0  # of a strike, as a logarithm
 
-KeyFilter = Callable[[int, Floats], NDArray[np.bool_]]
+KeyFilter = Callable[[Floats], NDArray[np.bool_]]
 
 
-def may_sound(layer: int, tokens: Floats) -> NDArray[np.bool_]:
-    """For each key of a layer's `tokens`, which have shape (steps, keys, width)."""
-    hidden, hidden_bias, out, out_bias = (
-        _weights()[f"{name}_{layer}"] for name in ("hidden", "hidden_bias", "out", "out_bias")
-    )
-    odds = np.maximum(tokens @ hidden + hidden_bias, 0) @ out + out_bias
-    return np.asarray(odds.max(axis=0) > FILTERED_LAYERS[layer])
+def may_sound(tokens: Floats) -> NDArray[np.bool_]:
+    """For each key of the last layer's input, which has shape (steps, keys, width).
+
+    Asking a layer earlier would be faster, but loses bass notes of unfamiliar pianos.
+    """
+    weights = _weights()
+    hidden = np.maximum(tokens @ weights["hidden"] + weights["hidden_bias"], 0)
+    return np.asarray((hidden @ weights["out"] + weights["out_bias"]).max(axis=0) > LEAST_ODDS)
 
 
 @cache

@@ -11,7 +11,6 @@ from torch import nn
 from pianoprint.arrays import Floats
 from pianoprint.audio.formats import RATE
 from pianoprint.audio.network.encoder import FRAMES_PER_STEP, KEYS, STEPS, WIDTH
-from pianoprint.audio.network.key_filter import FILTERED_LAYERS
 from pianoprint.audio.network.notes import Network
 from pianoprint.audio.network.spectrum import HOP
 from pianoprint.audio.network.windows import WINDOW
@@ -31,19 +30,15 @@ def key_weights(stems: Stems) -> dict[str, Floats]:
         sound = on_tape(chance, sound) if number % 2 else sound
         examples.append(_examples(network, signal.resample_poly(sound, 4, 1)[:WINDOW]))
     tokens, struck = zip(*examples, strict=True)
-    return {
-        f"{name}_{layer}": array
-        for layer in FILTERED_LAYERS
-        for name, array in _fit(np.concatenate([t[layer] for t in tokens]), np.concatenate(struck)).items()
-    }
+    return _fit(np.concatenate(tokens), np.concatenate(struck))
 
 
-def _examples(network: Network, window: Floats) -> tuple[dict[int, Floats], NDArray[np.bool_]]:
-    """Each layer's tokens at the strikes and along the silent keys, and which are strikes."""
-    tokens = {}
+def _examples(network: Network, window: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """The tokens at the strikes and along the silent keys, and which are strikes."""
+    seen = []
 
-    def keep_all(layer: int, found: Floats) -> NDArray[np.bool_]:
-        tokens[layer] = found
+    def keep_all(tokens: Floats) -> NDArray[np.bool_]:
+        seen.append(tokens)
         return np.ones(len(KEYS), np.bool_)
 
     struck = np.zeros((STEPS, len(KEYS)), np.bool_)
@@ -51,7 +46,7 @@ def _examples(network: Network, window: Floats) -> tuple[dict[int, Floats], NDAr
         for note in network.notes_in(window.astype(np.float32), cores, keep_all):
             struck[int(max(note.onset, 0) * RATE / HOP / FRAMES_PER_STEP), note.pitch - KEYS[0]] = True
     used = struck | ~struck.any(axis=0)
-    return {layer: found[used] for layer, found in tokens.items()}, struck[used]
+    return seen[0][used], struck[used]
 
 
 def _fit(tokens: Floats, struck: NDArray[np.bool_]) -> dict[str, Floats]:
