@@ -68,7 +68,8 @@ def test_visitor_behind_a_bare_proxy_reaches_nothing_stored(site, tmp_path):
             if http.request(method, re.sub("{.*?}", "default", path)).status_code != 401
         }
         owners = http.get("/v1/corpora", headers=site.http.headers)
-    posts = "notes attributions records explanations cleanups features charts/analyses continuo/alignments session"
+    posts = "notes attributions records explanations cleanups features session"
+    posts += " charts/analyses continuo/alignments"
     gets = "charts/maps recipes session models models/{name} models/{name}/performers"
     assert answered == {
         *(f"POST /v1/{path}" for path in posts.split()),
