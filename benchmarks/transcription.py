@@ -54,8 +54,8 @@ def timed(command: list[str | Path], home: Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=1, help="they take turns on two pianos")
-    parser.add_argument("--seconds", type=float, default=180, help="of each file, at most")
+    parser.add_argument("--files", type=int, default=3, help="they take turns on two pianos")
+    parser.add_argument("--seconds", type=float, default=80, help="of each file, at most")
     arguments = parser.parse_args()
     notes: dict[str, list[Performance]] = {"source": [], "transkun": [], "pianoprint": []}
     seconds = dict.fromkeys(notes, 0.0)
