@@ -34,7 +34,7 @@ def test_probe_may_call_by_any_address(server):
 @pytest.mark.parametrize("header", ["Forwarded", "X-Forwarded-For", "X-Real-IP"])
 def test_without_a_key_nothing_is_served_through_a_proxy(server, header):
     problem = refusal(server.http.get("/v1/models", headers={header: "192.0.2.1", "Authorization": ""}), 401)
-    assert "pianoprint keys owner" in problem["detail"]
+    assert problem["cause"] == "key"
 
 
 @pytest.mark.parametrize(

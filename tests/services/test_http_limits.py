@@ -20,7 +20,8 @@ def small(start_server):
 def begin_upload(server, length):
     """Send the headers and no body."""
     connection = HTTPConnection("127.0.0.1", server.port, timeout=30)
-    connection.request("POST", "/v1/cleanups", headers={"Content-Length": str(length)})
+    headers = {"Content-Length": str(length), "Authorization": server.http.headers["Authorization"]}
+    connection.request("POST", "/v1/cleanups", headers=headers)
     return closing(connection)
 
 
