@@ -5,10 +5,10 @@ import subprocess
 import wave
 from pathlib import Path
 
+from pianoprint.audio.formats import RATE
 from pianoprint.performance.notes import Performance
 from pianoprint.performance.writing import write_midi
 
-RATE = 44100
 PIANOS = (
     Path("/usr/share/sounds/sf3/MuseScore_General_Lite.sf3"),
     Path("/usr/share/sounds/sf2/FluidR3_GM.sf2"),

@@ -6,4 +6,5 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
+Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]

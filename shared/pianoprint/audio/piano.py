@@ -3,7 +3,6 @@
 The weights are made by `python -m pianoprint_workers.shipped.listening`.
 """
 
-from functools import cache
 from itertools import groupby
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import numpy as np
 from scipy import ndimage, special
 
 from pianoprint.arrays import Floats, Ints
+from pianoprint.audio.classifiers import logits, weights_at
 from pianoprint.audio.formats import RATE
 from pianoprint.audio.piano_cues import STEP_SECONDS, cues_of, decimated, spectrum_of
 from pianoprint.audio.piano_notes import evidence_of
@@ -30,7 +30,7 @@ _DOUBT = 1.0  # music that is this much likelier to be something else is still t
 
 def survey(samples: Floats) -> list[Stretch]:
     """What is heard where in mono audio at `RATE`. The stretches cover it from end to end."""
-    scores = log_chances(in_context(cues_of(spectrum_of(decimated(samples)))), _weights())
+    scores = log_chances(in_context(cues_of(spectrum_of(decimated(samples)))), weights_at(WEIGHTS))
     scores[:, OTHER] -= _DOUBT
     return _stretches(_with_pauses(_likeliest(scores, _CHANGE)), 0, len(samples) / RATE)
 
@@ -51,7 +51,7 @@ def _confirmed(samples: Floats, notes: Performance, stretch: Stretch) -> list[St
         return [Stretch(start=stretch.start, end=stretch.end, kind="other")]
     rows[:, :2] = np.maximum(rows[:, :2] - stretch.start, 0)
     spectrum = spectrum_of(decimated(samples[round(stretch.start * RATE) : round(stretch.end * RATE)]))
-    weights = _weights()
+    weights = weights_at(WEIGHTS)
     heard = log_chances(in_context(cues_of(spectrum)), weights)
     by_sound = np.logaddexp(heard[:, PIANO], heard[:, SILENCE]) - heard[:, OTHER]
     by_notes = evidence_of(spectrum, Performance.from_rows(rows)) @ weights["notes"] + weights["notes_bias"]
@@ -68,16 +68,8 @@ def in_context(cues: Floats) -> Floats:
 
 def log_chances(cues: Floats, weights: dict[str, Floats]) -> Floats:
     """Shape (steps, KINDS), from cues in their context."""
-    hidden = (cues - weights["mean"]) / weights["spread"] @ weights["hidden"] + weights["hidden_bias"]
-    return np.asarray(
-        special.log_softmax(np.maximum(hidden, 0) @ weights["out"] + weights["out_bias"], axis=1)
-    )
-
-
-@cache
-def _weights() -> dict[str, Floats]:
-    with np.load(WEIGHTS, allow_pickle=False) as arrays:
-        return dict(arrays)
+    standardised = (cues - weights["mean"]) / weights["spread"]
+    return np.asarray(special.log_softmax(logits(standardised, weights), axis=1))
 
 
 def _likeliest(scores: Floats, change: float) -> Ints:

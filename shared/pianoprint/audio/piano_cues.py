@@ -9,12 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 from scipy import fft, ndimage, sparse
 
-from pianoprint.arrays import Floats, Ints
-
-Singles = NDArray[np.float32]
+from pianoprint.arrays import Floats, Ints, Singles
 
 RATE = 11025  # a quarter of the rate at which audio arrives
 WINDOW, HOP = 1024, 256

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from onnx import TensorProto
 
+from pianoprint.arrays import Singles
 from pianoprint.audio.network.graphs import Graph, in_pieces
 from pianoprint.audio.network.positions import positions
-from pianoprint.audio.network.weights import Floats, Weights
+from pianoprint.audio.network.weights import Weights
 
 BANDS = 229
 GROUPS = 4  # of channels, each normalised as a whole
@@ -44,15 +45,15 @@ class Convolution:
         )
 
     def __call__(
-        self, image: Floats, gain: Floats, shift: Floats, cores: Executor
-    ) -> tuple[Floats, Floats, Floats]:
+        self, image: Singles, gain: Singles, shift: Singles, cores: Executor
+    ) -> tuple[Singles, Singles, Singles]:
         """The new image, and the mean and standard deviation of each channel's group."""
         height, width, _ = image.shape
         numbers = np.pad(np.arange(height * width).reshape(height, width), self._padding, constant_values=-1)
         patches = sliding_window_view(numbers, (3, 3))[:: self._strides[0], :: self._strides[1]]
         out = np.empty((*patches.shape[:2], self._channels), np.float32)
 
-        def work(rows: slice) -> Floats:
+        def work(rows: slice) -> Singles:
             wanted = patches[rows].reshape(-1, 9)
             last = max(wanted.max(), 0) // width
             first = wanted.min(where=wanted >= 0, initial=last * width) // width
@@ -82,7 +83,7 @@ class Convolutions:
             for index in (2, 6, 10, 14)
         ]
 
-    def __call__(self, mel: Floats, cores: Executor) -> Floats:
+    def __call__(self, mel: Singles, cores: Executor) -> Singles:
         """Shape (88, 58, 256), for `mel` of shape (691, 229, 6)."""
         gain, shift = np.ones(1, np.float32), self._band_positions
         image = self._input(mel, gain, np.zeros(1, np.float32), cores)[0]

@@ -4,11 +4,12 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from pianoprint.arrays import Ints
+from pianoprint.arrays import Ints, Singles
 from pianoprint.audio.network.graphs import FUSED, Graph, Layer, in_pieces
 from pianoprint.audio.network.key_filter import KeyFilter
 from pianoprint.audio.network.positions import positions
-from pianoprint.audio.network.weights import Floats, Weights
+from pianoprint.audio.network.weights import Weights
+from pianoprint.performance.cleanup import HIGHEST_KEY, LOWEST_KEY
 
 WIDTH = 256
 HEADS = 8
@@ -16,12 +17,12 @@ LAYERS = 6
 FRAMES_PER_STEP = 8
 STEPS = 88
 BANDS = 58
-KEYS = np.arange(21, 109)
+KEYS = np.arange(LOWEST_KEY, HIGHEST_KEY + 1)
 PEDALS = (-64, -67)  # their tracks are not decoded, but the keys attend to them
 _FIRST_KEY = 1 + BANDS + len(PEDALS)
 
 
-def _rotation(size: int) -> Floats:
+def _rotation(size: int) -> Singles:
     """A Hadamard matrix with seeded signs, which spreads each of `size` channels evenly over all."""
     signs = np.random.default_rng(0).choice([-1, 1], (size, 1))
     hadamard = (-1.0) ** np.bitwise_count(np.arange(size)[:, None] & np.arange(size))
@@ -48,7 +49,7 @@ class Encoder:
         )
         self._positions = _rotated(np.hstack([each.result() for each in columns]), _TOKENS)
 
-    def __call__(self, heard: Floats, cores: Executor, may_sound: KeyFilter) -> tuple[Ints, Floats]:
+    def __call__(self, heard: Singles, cores: Executor, may_sound: KeyFilter) -> tuple[Ints, Singles]:
         """The keys that may sound, and their tracks of shape (keys, STEPS, WIDTH).
 
         `heard` has shape (STEPS, BANDS, WIDTH).
@@ -65,7 +66,7 @@ class Encoder:
         return KEYS[kept], _rotated(tracks, _TOKENS.T).swapaxes(0, 1)
 
 
-def _layer(blocks: list[Layer], tokens: Floats, rows: Floats, columns: Floats, cores: Executor) -> Floats:
+def _layer(blocks: list[Layer], tokens: Singles, rows: Singles, columns: Singles, cores: Executor) -> Singles:
     """`tokens` after attending to their `rows`, across pitch, and then to their `columns`, across time."""
     updated = tokens.copy()
     _update(blocks[0], updated, rows, cores)
@@ -73,11 +74,11 @@ def _layer(blocks: list[Layer], tokens: Floats, rows: Floats, columns: Floats, c
     return updated
 
 
-def _rotated(tokens: Floats, rotation: Floats) -> Floats:
+def _rotated(tokens: Singles, rotation: Singles) -> Singles:
     return (tokens.reshape(-1, WIDTH) @ rotation).reshape(tokens.shape)
 
 
-def _update(block: Layer, tokens: Floats, memory: Floats, cores: Executor) -> None:
+def _update(block: Layer, tokens: Singles, memory: Singles, cores: Executor) -> None:
     def work(rows: slice) -> None:
         tokens[rows] = block(tokens=tokens[rows], memory=memory[rows])
 

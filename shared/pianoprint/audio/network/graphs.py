@@ -10,7 +10,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from pianoprint.audio.network.weights import Floats, Weights
+from pianoprint.arrays import Singles
+from pianoprint.audio.network.weights import Weights
 
 CUDA = "CUDAExecutionProvider"
 FUSED = "com.microsoft"  # ONNX Runtime's own operators
@@ -20,7 +21,7 @@ LARGEST_WEIGHT, LARGEST_AFTER_GELU = 88, 127
 VECTORS_AT_ONCE = 480
 
 
-Layer = Callable[..., Floats]  # takes its graph's inputs by name
+Layer = Callable[..., Singles]  # takes its graph's inputs by name
 
 
 class Graph:
@@ -43,7 +44,7 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
-    def linear(self, x: str, matrix: Floats, bias: Floats | None = None) -> str:
+    def linear(self, x: str, matrix: Singles, bias: Singles | None = None) -> str:
         """x @ matrix + bias"""
         if self._exact:
             product = self.add("MatMul", x, matrix)
@@ -51,7 +52,7 @@ class Graph:
         rounded = self._rounded(matrix, x)
         return self.add("DynamicQuantizeMatMul", x, *rounded, "", "" if bias is None else bias, domain=FUSED)
 
-    def convolution(self, pixels: str, patches: str, matrix: Floats, bias: Floats) -> str:
+    def convolution(self, pixels: str, patches: str, matrix: Singles, bias: Singles) -> str:
         """`linear` on the rows of `pixels` that each row of `patches` lists, end to end. Row -1 is zero."""
 
         def gathered(rows: str) -> str:
@@ -99,7 +100,7 @@ class Graph:
         providers = [CUDA] * cuda + ["CPUExecutionProvider"]
         return onnxruntime.InferenceSession(model.SerializeToString(), options, providers=providers)
 
-    def _rounded(self, matrix: Floats, x: str) -> tuple[NDArray[np.int8], Floats]:
+    def _rounded(self, matrix: Singles, x: str) -> tuple[NDArray[np.int8], Singles]:
         """Whole numbers to multiply `x` by, and the step that one stands for in each column."""
         largest = LARGEST_AFTER_GELU if x in self._gelus else LARGEST_WEIGHT
         step = np.maximum(np.abs(matrix).max(axis=0), 1e-20) / largest

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pianoprint.arrays import Ints
+from pianoprint.arrays import Ints, Singles
 from pianoprint.audio.formats import RATE
 from pianoprint.audio.network.encoder import FRAMES_PER_STEP, WIDTH
 from pianoprint.audio.network.graphs import Graph, Layer
 from pianoprint.audio.network.spectrum import HOP
-from pianoprint.audio.network.weights import Floats, Weights
+from pianoprint.audio.network.weights import Weights
 
 STARTS_AT_ONCE = 96
 SILENT = 0.3  # on the spectrogram's scale: over 50 dB below a note of the window's usual loudness
@@ -46,20 +46,20 @@ class Decoder:
             _head(weights, f"{name}Predictor") for name in ("velocity", "refinedOF")
         )
 
-    def __call__(self, pitches: Ints, tracks: Floats, mel: Floats, cores: Executor) -> list[Note]:
+    def __call__(self, pitches: Ints, tracks: Singles, mel: Singles, cores: Executor) -> list[Note]:
         """The notes of one window, in seconds from its start."""
         silent = mel.max(axis=(1, 2)) < SILENT
         found = cores.map(lambda track: self._intervals(track, silent), tracks)
         rows = [(key, *interval) for key, intervals in enumerate(found) for interval in intervals]
         return cores.submit(self._notes, pitches, tracks, np.array(rows)).result() if rows else []
 
-    def _intervals(self, track: Floats, silent: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    def _intervals(self, track: Singles, silent: NDArray[np.bool_]) -> list[tuple[int, int]]:
         scores = self._scores(track=track).reshape(-1, 2 * RANK + 1)[: len(silent)]
         # No note begins in silence. Rounding to 8 bits can start a long one there, which hides real notes.
         scores[silent, :RANK] = scores[silent, -1] = 0
         return best_intervals(scores[:, :RANK], scores[:, RANK:-1], scores[:, -1])
 
-    def _notes(self, pitches: Ints, tracks: Floats, rows: Ints) -> list[Note]:
+    def _notes(self, pitches: Ints, tracks: Singles, rows: Ints) -> list[Note]:
         keys, ends = rows[:, 0], rows[:, 1:]
         steps, phases = np.divmod(ends, FRAMES_PER_STEP)
         vectors = tracks[keys[:, None], steps]
@@ -75,7 +75,7 @@ class Decoder:
         )
 
 
-def best_intervals(starts: Floats, ends: Floats, alone: Floats) -> list[tuple[int, int]]:
+def best_intervals(starts: Singles, ends: Singles, alone: Singles) -> list[tuple[int, int]]:
     """The (first, last) frames of the best set of intervals. They may touch, but not overlap.
 
     Frames b to e score (e - b) * starts[b] @ ends[e], and frame b by itself scores alone[b].
@@ -118,7 +118,7 @@ def _head(weights: Weights, name: str) -> Layer:
     return graph.layer(graph.perceptron(graph.input("x"), weights, name))
 
 
-def _within_frame(logits: Floats) -> NDArray[np.float64]:
+def _within_frame(logits: Singles) -> NDArray[np.float64]:
     """From -0.5 to 0.5 frames: the mean of a continuous Bernoulli distribution with these logits."""
     x = np.where(np.abs(logits) < 1e-3, 1e-3, logits).astype(np.float64)
     shift: NDArray[np.float64] = np.clip((0.5 / np.tanh(x / 2) - 1 / x) / 0.99, -0.5, 0.5)

@@ -9,6 +9,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from threadpoolctl import threadpool_limits
 
 from pianoprint import parallel
+from pianoprint.arrays import Singles
 from pianoprint.audio.formats import RATE
 from pianoprint.audio.network import windows
 from pianoprint.audio.network.convolutions import Convolutions
@@ -17,7 +18,7 @@ from pianoprint.audio.network.graphs import on_cuda
 from pianoprint.audio.network.intervals import Decoder, Note
 from pianoprint.audio.network.key_filter import KeyFilter, may_sound
 from pianoprint.audio.network.spectrum import Spectrum
-from pianoprint.audio.network.weights import VERSION, Floats, read_weights
+from pianoprint.audio.network.weights import VERSION, read_weights
 from pianoprint.cancellation import POLL_SECONDS, holding, stop_if_cancelled
 from pianoprint.performance.notes import Performance
 
@@ -41,7 +42,7 @@ class Network:
             self.encoder = Encoder(weights, cores, exact=exact)
         self.convolutions, self.decoder = convolutions.result(), decoder.result()
 
-    def notes_in(self, window: Floats, cores: Executor, keys: KeyFilter = may_sound) -> list[Note]:
+    def notes_in(self, window: Singles, cores: Executor, keys: KeyFilter = may_sound) -> list[Note]:
         if window.min() == window.max():
             return []
         mel = cores.submit(self.spectrum, window).result()
@@ -52,7 +53,7 @@ _network = functools.cache(Network)
 
 
 def find_notes(
-    blocks: Iterable[Floats], *, threads: int = 0, progress: Callable[[float], None] = lambda seconds: None
+    blocks: Iterable[Singles], *, threads: int = 0, progress: Callable[[float], None] = lambda seconds: None
 ) -> Performance:
     """Transcribe one continuous stretch, given as mono blocks at RATE. Times count from its start.
 
@@ -65,7 +66,7 @@ def find_notes(
     running: deque[tuple[float, float, Future[list[Note]]]] = deque()
     seconds = 0.0
 
-    def counted() -> Iterator[Floats]:
+    def counted() -> Iterator[Singles]:
         nonlocal seconds
         for block in blocks:
             stop_if_cancelled()

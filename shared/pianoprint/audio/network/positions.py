@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pianoprint.arrays import Singles
 from pianoprint.audio.network.graphs import Graph
-from pianoprint.audio.network.weights import Floats, Weights
+from pianoprint.audio.network.weights import Weights
 
 
-def positions(weights: Weights, name: str, *axes: NDArray[Any]) -> Floats:
+def positions(weights: Weights, name: str, *axes: NDArray[Any]) -> Singles:
     """The vector of each point of the grid that `axes` span."""
     prefix = f"backbone.posEmbedBuilder{name}"
     grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).astype(np.float32)

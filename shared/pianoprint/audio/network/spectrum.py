@@ -4,7 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from pianoprint.audio.network.weights import Floats, Weights
+from pianoprint.arrays import Singles
+from pianoprint.audio.network.weights import Weights
 
 HOP = 1024  # samples from one frame to the next
 FRAME = 4096
@@ -24,7 +25,7 @@ class Spectrum:
         filters = weights["framewiseFeatureExtractor.freq2mels"]
         self._filters = filters[: np.flatnonzero(filters.any(axis=1))[-1] + 1] / FRAME
 
-    def __call__(self, samples: Floats) -> Floats:
+    def __call__(self, samples: Singles) -> Singles:
         """Shape (frames, 229, 6), with frame n centred on sample n * HOP. Loudness makes no difference."""
         padded = np.pad(samples, (FRAME // 2, FRAME // 2 + -len(samples) % HOP))
         frames = sliding_window_view((padded - samples.mean()) / (samples.std() + 1e-8), FRAME)[::HOP]
@@ -37,5 +38,5 @@ class Spectrum:
             mel[some] = (
                 (power.reshape(-1, bins) @ self._filters).reshape(len(power), -1, bands).swapaxes(1, 2)
             )
-        scaled: Floats = np.divide(np.log(mel / FLOOR + 1), -np.log(FLOOR), dtype=np.float32)
+        scaled: Singles = np.divide(np.log(mel / FLOOR + 1), -np.log(FLOOR), dtype=np.float32)
         return scaled

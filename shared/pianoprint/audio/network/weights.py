@@ -9,8 +9,8 @@ from importlib import metadata
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pianoprint.arrays import Singles
 from pianoprint.errors import InputError
 
 VERSION = "2.0.1"
@@ -18,8 +18,7 @@ CHECKPOINT = "transkun/pretrained/2.0.pt"
 SHA256 = "50a80010effc2a59ffcd068a95cd2b29bd7f23a27a3515bc3ccd209c89a3d44c"
 INSTALL = f"pip install --no-deps transkun=={VERSION}"
 
-Floats = NDArray[np.float32]
-Weights = dict[str, Floats]
+Weights = dict[str, Singles]
 
 
 def read_weights() -> Weights:

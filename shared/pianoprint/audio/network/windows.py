@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from pianoprint.arrays import Singles
 from pianoprint.audio.formats import RATE
 from pianoprint.audio.network.intervals import Note
 from pianoprint.audio.network.spectrum import HOP
-from pianoprint.audio.network.weights import Floats
 from pianoprint.performance.notes import Performance
 
 WINDOW = 690 * HOP  # 16 s, exactly as in training: two frames fewer, and the network misses half the notes
@@ -17,7 +17,7 @@ SAME_STRIKE = 0.05  # seconds between two windows' times for one note
 SHORTEST_NOTE = 0.001
 
 
-def cut(blocks: Iterable[Floats]) -> Iterator[tuple[float, Floats]]:
+def cut(blocks: Iterable[Singles]) -> Iterator[tuple[float, Singles]]:
     """Each window with the time of its start. How the sound is divided into `blocks` makes no difference."""
     start, held = -MARGIN, np.zeros(MARGIN, np.float32)
     for block in blocks:

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from pianoprint.audio.piano_cues import RATE, Singles
+from pianoprint.arrays import Singles
+from pianoprint.audio.piano_cues import RATE
 from pianoprint.performance.notes import Performance
 
 DRUMS = 128  # the bank

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
-from pianoprint.arrays import Ints
+from pianoprint.arrays import Ints, Singles
 from pianoprint.audio.piano import KINDS
-from pianoprint.audio.piano_cues import HOP, STEP, Singles
+from pianoprint.audio.piano_cues import HOP, STEP
 from pianoprint.performance.origin import Sound
 from pianoprint_workers.shipped.listening.stems import LENGTH, Stems, at_level
 from pianoprint_workers.shipped.listening.wear import in_a_room, off_speed, on_tape

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from pianoprint.arrays import Floats
-from pianoprint.audio.piano_cues import RATE, Singles
+from pianoprint.arrays import Floats, Singles
+from pianoprint.audio.piano_cues import RATE
 from pianoprint.performance.midi import read_midi
 from pianoprint.performance.notes import Performance
 from pianoprint_workers.shipped.listening import synthetic

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft, ndimage, signal
 
-from pianoprint.arrays import Floats
-from pianoprint.audio.piano_cues import RATE, Singles
+from pianoprint.arrays import Floats, Singles
+from pianoprint.audio.piano_cues import RATE
 from pianoprint_workers.shipped.listening.stems import at_level
 from pianoprint_workers.shipped.listening.synthetic import idling, wander
 
